@@ -1,0 +1,1 @@
+"""Provision Arm boards so that they provably run neural networks on their GPU."""

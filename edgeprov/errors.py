@@ -1,0 +1,13 @@
+"""Errors that are the user's to fix. Anything else that escapes is a bug and shows a traceback."""
+
+
+class EdgeprovError(Exception):
+    """A board or a build failed. The message gives the cause and, where one is known, the fix."""
+
+    exit_status = 1
+
+
+class InputError(EdgeprovError):
+    """The inventory, a profile or the command line is wrong. Nothing has been changed."""
+
+    exit_status = 2
