@@ -1,0 +1,1 @@
+"""Keyed builds, and the cache that makes each of them once."""

@@ -1,0 +1,121 @@
+"""The controller's cache. Each key is built once, however many boards or runs ask at a time."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+from pydantic import BaseModel, ValidationError
+
+from edgeprov.build.archive import pack
+from edgeprov.build.recipe import Build
+from edgeprov.build.workshop import Workshop, default_jobs
+from edgeprov.errors import EdgeprovError
+from edgeprov.hashing import file_sha256
+
+
+class Receipt(BaseModel):
+    """Written beside an archive once that is whole."""
+
+    version: Literal[1] = 1
+    sha256: str
+    unpacked_bytes: int
+    inputs: dict[str, object]
+    commands: list[str]
+
+
+@dataclass(frozen=True)
+class Artifact:
+    archive: Path
+    unpacked_bytes: int
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    @classmethod
+    def default(cls) -> "Cache":
+        chosen = os.environ.get("EDGEPROV_CACHE") or platformdirs.user_cache_dir("edgeprov")
+        return cls(Path(chosen).expanduser().absolute())
+
+    def _path(self, folder: str, key: str, suffix: str = "") -> Path:
+        return self.root / folder / f"{key}{suffix}"
+
+    def has(self, build: Build) -> bool:
+        """A quick look, which verifies nothing."""
+        return all(self._path("builds", build.key, end).exists() for end in (".json", ".tar.gz"))
+
+    def _verified(self, key: str) -> Artifact | None:
+        archive = self._path("builds", key, ".tar.gz")
+        try:
+            receipt = Receipt.model_validate_json(self._path("builds", key, ".json").read_bytes())
+            sound = file_sha256(archive) == receipt.sha256
+        except (FileNotFoundError, ValidationError):
+            return None
+        return Artifact(archive, receipt.unpacked_bytes) if sound else None
+
+    def get(self, build: Build) -> Artifact:
+        if artifact := self._verified(build.key):
+            return artifact
+        raise EdgeprovError(f"{build.key} is not in {self.root}; provision again, with all tags")
+
+    def ensure(self, build: Build, say: Callable[[str], None], jobs: int | None = None) -> bool:
+        """Make a build, whose needs must be here, unless a sound copy is. True if it was made."""
+        if self._verified(build.key):
+            return False
+        with locked(self._path("locks", build.key), lambda: say("waiting for its build")) as lock:
+            if self._verified(build.key):
+                return False
+            for prerequisite in build.prerequisites:
+                prerequisite.require()
+            log = self._path("logs", build.key, ".log")
+            log.parent.mkdir(exist_ok=True)
+            say(f"building, with its log in {log}" if build.commands else "preparing")
+            folder = self._path("work", build.key)
+            shop = Workshop(folder, log, self.root / "downloads", jobs or default_jobs(), lock, say)
+            for stale in (shop.out, *(folder / need.name for need in build.needs)):
+                shutil.rmtree(stale, ignore_errors=True)
+                stale.mkdir(parents=True)
+            for need in build.needs:
+                archive = self.get(need).archive
+                subprocess.run(["tar", "-xf", archive, "-C", folder / need.name], check=True)
+            build.make(shop)
+            self.store(build, shop.out)
+            shutil.rmtree(folder)
+            return True
+
+    def store(self, build: Build, result: Path) -> None:
+        archive = self._path("builds", build.key, ".tar.gz")
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        fresh = archive.with_suffix(".new")
+        with fresh.open("wb") as file:
+            unpacked_bytes = pack(result, file)
+        fresh.replace(archive)
+        receipt = Receipt(
+            sha256=file_sha256(archive),
+            unpacked_bytes=unpacked_bytes,
+            inputs=dict(build.inputs),
+            commands=[str(command) for command in build.commands],
+        )
+        fresh.write_text(receipt.model_dump_json(indent=2))
+        fresh.replace(self._path("builds", build.key, ".json"))
+
+
+@contextlib.contextmanager
+def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[int]:
+    """Hold a lock that the kernel frees when its holders end, however they end."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield file.fileno()

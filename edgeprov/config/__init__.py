@@ -1,0 +1,1 @@
+"""From an Ansible inventory and board profiles to validated boards."""

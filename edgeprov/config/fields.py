@@ -1,0 +1,84 @@
+"""Field types that accept values as people type them, and refuse those that YAML has damaged."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+
+
+class Strict(BaseModel):
+    """Something that users write: unknown keys are errors, and docstrings reach the schema."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+def suggest(word: str, valid: Iterable[str], cutoff: float = 0.6) -> str | None:
+    matches = difflib.get_close_matches(word.lower(), list(valid), n=1, cutoff=cutoff)
+    return matches[0] if matches else None
+
+
+def unknown(what: str, word: str, valid: Iterable[str]) -> str:
+    """Words for a name that is not among the valid ones."""
+    names = sorted(valid)
+    nearest = suggest(word, names)
+    advice = f"did you mean {nearest}?" if nearest else f"choose from: {', '.join(names)}"
+    return f"unknown {what} {word!r}; {advice}"
+
+
+def _fold(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | dict) else value
+
+
+def _words(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _text(value: object) -> object:
+    if isinstance(value, bool | int | float):
+        raise ValueError(
+            f"was read as {value!r}, which may not be what was written (24.10 becomes 24.1, "
+            "ON becomes True). Put it in quotes; in an INI file, both kinds: \"'24.10'\""
+        )
+    return value
+
+
+def _one_line(value: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", value):
+        raise ValueError("holds a line break or another control character; keep it to one line")
+    return value
+
+
+def _local_path(path: Path, info: ValidationInfo) -> Path:
+    base: Path = info.context or Path.cwd()
+    path = (base / path.expanduser()).resolve()
+    if not path.exists():
+        raise ValueError(f"{path} does not exist (relative paths start at the inventory's folder)")
+    return path
+
+
+def matching(pattern: str, expected: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"{value!r} is not {expected}")
+        return value
+
+    return AfterValidator(check)
+
+
+AnyCase = BeforeValidator(_fold)
+OneOrMore = BeforeValidator(_listed)
+Words = BeforeValidator(_words)
+
+Text = Annotated[str, BeforeValidator(_text), AfterValidator(_one_line)]
+Sha256 = Annotated[Text, AnyCase, matching("[0-9a-f]{64}", "a SHA-256 hash (64 hex digits)")]
+Commit = Annotated[Text, AnyCase, matching("[0-9a-f]{40}", "a full commit id (40 hex digits)")]
+PackageName = Annotated[Text, matching(r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name")]
+BoardPath = Annotated[Text, matching("/.*", "an absolute path")]
+LocalPath = Annotated[Path, AfterValidator(_local_path)]

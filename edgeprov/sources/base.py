@@ -1,0 +1,80 @@
+"""The two shapes of a source: a tree of files, and a single pinned file."""
+
+import subprocess
+from abc import abstractmethod
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from edgeprov.config.fields import Sha256, Strict
+from edgeprov.errors import EdgeprovError
+from edgeprov.hashing import file_sha256
+from edgeprov.prerequisites import Prerequisite
+
+PATIENCE_SECONDS = 20
+"""How long a server may stay silent before the next source is tried."""
+
+
+class SourceError(EdgeprovError):
+    """One source could not be had. Another may do."""
+
+
+def run(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    done = subprocess.run(
+        command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        raise SourceError(" ".join(done.stderr.split()))
+    return done.stdout.strip()
+
+
+class Source(Strict):
+    @property
+    @abstractmethod
+    def pin(self) -> str:
+        """What identifies the content, wherever it is kept. It goes into build keys."""
+
+    @property
+    def prerequisites(self) -> list[Prerequisite]:
+        return []
+
+    @abstractmethod
+    def checkout(self, folder: Path, downloads: Path) -> None:
+        """Create the folder, holding the verified tree."""
+
+
+class PinnedFile(Source):
+    """A file that is known by its hash. As a tree, it is a tar archive."""
+
+    sha256: Sha256
+
+    @property
+    def pin(self) -> str:
+        return f"sha256:{self.sha256}"
+
+    @abstractmethod
+    def download(self, destination: Path) -> None:
+        """Write the file, unverified. The destination's folder is free for scratch files."""
+
+    def fetch(self, downloads: Path) -> Path:
+        """The verified file. It is downloaded only if the cache lacks a sound copy."""
+        kept = downloads / self.sha256
+        if kept.exists() and file_sha256(kept) == self.sha256:
+            return kept
+        downloads.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=downloads) as scratch:
+            fresh = Path(scratch, "download")
+            self.download(fresh)
+            if (found := file_sha256(fresh)) != self.sha256:
+                raise SourceError(f"its sha256 is {found}, not the declared {self.sha256}")
+            return fresh.replace(kept)
+
+    def checkout(self, folder: Path, downloads: Path) -> None:
+        archive = self.fetch(downloads)
+        with TemporaryDirectory(dir=folder.parent) as scratch:
+            unpacked = Path(scratch, "tree")
+            unpacked.mkdir()
+            # GNU tar keeps every member inside the folder. Python's tarfile cannot before 3.11.4.
+            run("tar", "--extract", "--no-same-owner", "--file", archive, "--directory", unpacked)
+            entries = list(unpacked.iterdir())
+            wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
+            (entries[0] if wrapped else unpacked).rename(folder)

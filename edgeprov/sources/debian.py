@@ -1,0 +1,44 @@
+"""Upstream tarballs of Debian source packages, through the machine's own apt mirror."""
+
+import platform
+import urllib.parse
+from pathlib import Path
+
+from edgeprov.config.fields import PackageName, Text
+from edgeprov.sources.base import PATIENCE_SECONDS, PinnedFile, SourceError, run
+
+
+class DebianSource(PinnedFile):
+    """The upstream tarball of a Debian source package. No deb-src line is needed."""
+
+    debian: PackageName
+    name: Text
+    """The tarball's name in the package's pool folder."""
+
+    def __str__(self) -> str:
+        return f"{self.name} on this machine's apt mirror"
+
+    def download(self, destination: Path) -> None:
+        initial = self.debian[: 4 if self.debian.startswith("lib") else 1]
+        path = urllib.parse.quote(f"pool/main/{initial}/{self.debian}/{self.name}")
+        # apt's own downloader knows the machine's proxies, credentials and mirror lists.
+        run(
+            "/usr/lib/apt/apt-helper",
+            f"-oAcquire::http::Timeout={PATIENCE_SECONDS}",
+            "-oAcquire::Retries=0",
+            "download-file",
+            _mirror() + path,
+            destination,
+        )
+
+
+def _mirror() -> str:
+    """The repository that serves this machine's own release."""
+    codename = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    own = {f"{release} main" for release in (codename, "stable", "testing", "unstable")}
+    columns = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
+    targets = run("apt-get", "indextargets", "--no-release-info", "--format", columns)
+    for uri, _, suite in (line.partition(" ") for line in targets.splitlines()):
+        if suite in own:
+            return uri
+    raise SourceError(f"apt has no repository for {codename} main")

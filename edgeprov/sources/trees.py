@@ -1,0 +1,85 @@
+"""Source trees that are not archives: a git revision, and a folder on the controller."""
+
+import functools
+import os
+import shutil
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import model_validator
+
+from edgeprov.config.fields import Commit, LocalPath, Text, matching
+from edgeprov.hashing import file_sha256, fingerprint
+from edgeprov.prerequisites import Prerequisite
+from edgeprov.sources.base import PATIENCE_SECONDS, Source, SourceError, run
+
+
+class GitSource(Source):
+    """A git tag or commit. With both, the tag must point at the commit."""
+
+    git: Annotated[Text, matching(r"[^-].*", "a repository's URL or absolute path")]
+    tag: Annotated[Text, matching(r"[^\s:*]+", "a tag's name")] | None = None
+    commit: Commit | None = None
+
+    @model_validator(mode="after")
+    def _pinned(self) -> Self:
+        if not (self.tag or self.commit):
+            raise ValueError("a git source needs a tag, a commit or both")
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.git} at {self.tag or self.commit}"
+
+    @property
+    def pin(self) -> str:
+        return f"commit:{self.commit}" if self.commit else f"tag:{self.tag}@{self.git}"
+
+    @property
+    def prerequisites(self) -> list[Prerequisite]:
+        return [Prerequisite("git", "git")]
+
+    def checkout(self, folder: Path, downloads: Path) -> None:
+        env = os.environ | {
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_HTTP_LOW_SPEED_LIMIT": "1",
+            "GIT_HTTP_LOW_SPEED_TIME": str(PATIENCE_SECONDS),
+        }
+        folder.mkdir()
+        git = functools.partial(run, "git", "-C", folder, env=env)
+        git("init")
+        git(
+            "fetch",
+            "--depth=1",
+            self.git,
+            f"refs/tags/{self.tag}" if self.tag else f"{self.commit}",
+        )
+        git("checkout", "--detach", "FETCH_HEAD")
+        found = git("rev-parse", "HEAD")
+        if self.commit and found != self.commit:
+            raise SourceError(f"it is commit {found}, not the declared {self.commit}")
+
+
+class FolderSource(Source):
+    """A folder on the controller, known by its content. It is copied, never built in."""
+
+    folder: LocalPath
+
+    def __str__(self) -> str:
+        return str(self.folder)
+
+    def _files(self) -> list[Path]:
+        """Everything but the history, and the output of a build made by hand."""
+        tops = [top for top in self.folder.glob("*") if top.name not in (".git", "build")]
+        return [path for top in tops for path in (top, *top.rglob("*")) if path.is_file()]
+
+    @functools.cached_property
+    def pin(self) -> str:
+        hashes = {str(path.relative_to(self.folder)): file_sha256(path) for path in self._files()}
+        return f"folder:{fingerprint(hashes)}"
+
+    def checkout(self, folder: Path, downloads: Path) -> None:
+        folder.mkdir()
+        for path in self._files():
+            copy = folder / path.relative_to(self.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
