@@ -1,0 +1,36 @@
+"""Arm Compute Library, on OpenCL."""
+
+from collections.abc import Iterator
+
+from edgeprov.engines.acl import library, smoke
+from edgeprov.engines.acl.options import AclOptions
+from edgeprov.engines.acl.releases import TESTED_VERSION
+from edgeprov.engines.base import Engine, Evidence, Inference, Kit
+from edgeprov.models.smoke import SmokeModel
+from edgeprov.target import Arch, Toolchain
+
+_EVIDENCE: dict[tuple[str, Arch], Evidence] = {
+    (TESTED_VERSION, "x86_64"): "run",
+    (TESTED_VERSION, "arm64"): "built",
+}
+
+
+class Acl(AclOptions, Engine):
+    def conflicts(self, arch: Arch) -> Iterator[tuple[str, str]]:
+        return self.impossible(arch)
+
+    def kit(self, toolchain: Toolchain, model: SmokeModel, runs: int) -> Kit:
+        built = library.build(self, toolchain)
+        runner, network = smoke.runner(self.release, toolchain, built), smoke.network(model)
+        return Kit(
+            parts=(built, runner, network),
+            search_paths={
+                "LD_LIBRARY_PATH": [f"{built.name}/lib"],
+                "PKG_CONFIG_PATH": [f"{built.name}/lib/pkgconfig"],
+            },
+            smoke_command=(f"./{runner.name}/{smoke.PROGRAM}", network.name, str(runs)),
+            evidence=_EVIDENCE.get((self.version, toolchain.arch), "documented"),
+        )
+
+    def read_smoke(self, output: list[str]) -> Inference:
+        return smoke.read(output)

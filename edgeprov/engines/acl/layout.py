@@ -1,0 +1,73 @@
+"""The library as a board gets it: lib/, include/, a pkg-config file and the licences."""
+
+import shutil
+from pathlib import Path
+
+from edgeprov.engines.acl.releases import Release
+from edgeprov.sources.base import SourceError
+from edgeprov.target import Arch, elf_arch
+
+_PKG_CONFIG = """\
+prefix=${{pcfiledir}}/../..
+libdir=${{prefix}}/lib
+includedir=${{prefix}}/include
+
+Name: Arm Compute Library
+Description: Compute Library and its graph API, built for OpenCL
+Version: {version}
+Cflags: -I${{includedir}} {cflags}
+Libs: -L${{libdir}} {libs}
+"""
+
+
+def link_flags(release: Release) -> list[str]:
+    return [*(f"-l{name}" for name in release.libraries), "-pthread"]
+
+
+def install(release: Release, tree: Path, libraries: Path, out: Path) -> None:
+    (out / "lib/pkgconfig").mkdir(parents=True)
+    for name in release.libraries:
+        for file in libraries.glob(f"lib{name}.so*"):
+            shutil.copy(file, out / "lib", follow_symlinks=False)
+    (out / "lib/pkgconfig/arm_compute.pc").write_text(
+        _PKG_CONFIG.format(
+            version=release.version,
+            cflags=" ".join(release.forced_includes),
+            libs=" ".join(link_flags(release)),
+        )
+    )
+    # The public headers include support/ and utils/, and the third parties' under include/.
+    for folder in ("arm_compute", "support", "utils", "include"):
+        base = tree / "include" if folder == "include" else tree
+        for header in (tree / folder).rglob("*"):
+            if header.suffix in (".h", ".hpp", ".inl") or header.name.startswith("LICENSE"):
+                _copy(header, out / "include" / header.relative_to(base))
+    for licence in (*tree.glob("LICENSE*"), *tree.glob("LICENSES/*")):
+        if licence.is_file():
+            _copy(licence, out / "licenses" / licence.name)
+
+
+def _copy(file: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(file, destination)
+
+
+def prebuilt_libraries(release: Release, arch: Arch, tree: Path) -> Path:
+    """The folder of a prebuilt archive that holds this release's OpenCL build for the board."""
+    if not any(tree.glob("**/arm_compute/graph.h")):
+        raise SourceError("it has no headers (arm_compute/graph.h)")
+    problems = []
+    for main in sorted(tree.rglob("libarm_compute.so")):
+        content = main.read_bytes()
+        if (found := elf_arch(content)) != arch:
+            problem = f"is for {found or 'another architecture'}, not {arch}"
+        elif f"arm_compute_version=v{release.version} ".encode() not in content:
+            problem = f"is not release {release.version} (edgeprov_acl_version)"
+        elif b"clEnqueueNDRangeKernel" not in content:
+            problem = "was built without OpenCL"
+        elif not all(main.with_name(f"lib{name}.so").exists() for name in release.libraries):
+            problem = f"needs these beside it: {', '.join(release.libraries)}"
+        else:
+            return main.parent
+        problems.append(f"{main.relative_to(tree)} {problem}")
+    raise SourceError("; ".join(problems) or "it has no libarm_compute.so")

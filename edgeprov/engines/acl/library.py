@@ -1,0 +1,125 @@
+"""The library itself: built from source by its own scons, or taken from a prebuilt archive."""
+
+import dataclasses
+import functools
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from edgeprov.build.recipe import Build, Command
+from edgeprov.build.workshop import Workshop
+from edgeprov.engines.acl import layout
+from edgeprov.engines.acl.options import AclOptions
+from edgeprov.engines.acl.releases import TESTED_VERSION, Release
+from edgeprov.sources.base import SourceError
+from edgeprov.sources.choice import pins
+from edgeprov.target import Toolchain
+
+# Most of the library's files include these, so parsing them once saves much of the build's time.
+_COMMON_HEADERS = Path(__file__).with_name("common.h")
+_PRECOMPILED = "edgeprov-common.h"
+_COMPILATION = re.compile(r"^(\S*g\+\+ .*?)-o \S+ -c (.*) \S+$", re.MULTILINE)
+_PROGRESS_STEPS = 20
+
+
+def build(options: AclOptions, toolchain: Toolchain) -> Build:
+    release = options.release
+    title = f"Compute Library {release.version} for {toolchain.arch}"
+    inputs = {"revision": 1, "version": release.version}
+
+    if archives := options.prebuilt:
+
+        def repack(shop: Workshop) -> None:
+            check = functools.partial(layout.prebuilt_libraries, release, toolchain.arch)
+            tree = shop.checkout(archives, "edgeprov_acl_prebuilt", check)
+            layout.install(release, tree, check(tree), shop.out)
+
+        prebuilt = {"prebuilt": pins(archives), "arch": toolchain.arch}
+        return Build("acl", f"{title}, prebuilt", inputs | prebuilt, repack)
+
+    sources = options.sources or release.sources
+    scons = scons_command(options, toolchain)
+
+    def make(shop: Workshop) -> None:
+        prepare = functools.partial(_prepare, release, scons)
+        tree = shop.checkout(sources, "edgeprov_acl_sources", prepare)
+        _compile(shop, tree, scons)
+        layout.install(release, tree, tree / "build", shop.out)
+
+    return Build(
+        "acl",
+        title,
+        inputs | {"sources": pins(sources), "toolchain": toolchain.identity},
+        make,
+        commands=(scons,),
+        prerequisites=(toolchain.prerequisite, *(p for s in sources for p in s.prerequisites)),
+    )
+
+
+def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
+    release = options.release
+    flags = release.forced_includes
+    # A precompiled header forgets the pragmas that silence warnings, so it cannot go with Werror.
+    if release.version == TESTED_VERSION and not (options.werror or options.neon):
+        flags = ["-w", "-include", _PRECOMPILED]
+    variables = {
+        "Werror": int(options.werror),
+        "debug": int(options.debug),
+        "asserts": int(options.asserts),
+        "neon": int(options.neon),
+        "opencl": 1,
+        "embed_kernels": 1,
+        "os": options.os,
+        "arch": options.arch or release.scons_arches(toolchain.arch)[0],
+        "build": "native" if toolchain.native else "cross_compile",
+        "examples": 0,
+        "toolchain_prefix": toolchain.prefix,
+        "extra_cxx_flags": " ".join(flags),
+    }
+    settings = [f"{name}={value}" for name, value in variables.items() if value != ""]
+    # Without targets, scons compiles each file again for the static libraries, and tests too.
+    targets = [f"build/lib{name}.so" for name in release.libraries]
+    # With CXX exactly "g++", upstream adds -C, which spoils a precompiled header.
+    return Command(("scons", *settings, *targets), {"CXX": "g++ -pipe"})
+
+
+def _prepare(release: Release, scons: Command, tree: Path) -> None:
+    """Check that a source is what the command is meant for, before a long build finds out."""
+    construct, script = ((tree / name).read_text() for name in ("SConstruct", "SConscript"))
+    found = re.search(r'^VERSION = "v(.*)"', script, re.MULTILINE)
+    if not found or found[1] != release.version:
+        raise SourceError(
+            f"its SConscript says {f'release {found[1]}' if found else 'no release'}, "
+            f"but edgeprov_acl_version is {release.version}"
+        )
+    names = [word.partition("=")[0] for word in scons.argv if "=" in word]
+    if unknown := [name for name in names if f'"{name}"' not in construct]:
+        raise SourceError(f"its SConstruct has no option {', '.join(unknown)}")
+    # Old releases embed their kernels in a way that works only under Python 2.
+    decoded = script.replace("get_contents().splitlines()", "get_contents().decode().splitlines()")
+    (tree / "SConscript").write_text(decoded)
+    (tree / _PRECOMPILED).write_bytes(_COMMON_HEADERS.read_bytes())
+
+
+def _compile(shop: Workshop, tree: Path, scons: Command) -> None:
+    dry_run = dataclasses.replace(scons, argv=(*scons.argv, "--dry-run"))
+    pending = _COMPILATION.findall(shop.run(dry_run, tree))
+    if pending and _PRECOMPILED in pending[0][1]:
+        # The compiler accepts a precompiled header only if it was made with the same flags.
+        same_flags = shlex.split("".join(pending[0]).replace(f"-include {_PRECOMPILED}", ""))
+        shop.run(Command((*same_flags, "-x", "c++-header", _PRECOMPILED)), tree)
+    shop.run(scons, tree, _progress(len(pending), shop.say))
+
+
+def _progress(total: int, say: Callable[[str], None]) -> Callable[[str], None]:
+    step_shown = -1
+
+    def watch(output: str) -> None:
+        nonlocal step_shown
+        started = min(output.count(" -c "), total)
+        if started and (step := started * _PROGRESS_STEPS // total) > step_shown:
+            step_shown = step
+            say(f"compiling file {started} of {total}")
+
+    return watch

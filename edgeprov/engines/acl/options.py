@@ -1,0 +1,61 @@
+"""The `edgeprov_acl_*` variables."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from edgeprov.config.fields import AnyCase, Strict, Text
+from edgeprov.engines.acl.releases import OLDEST_VERSION, TESTED_VERSION, Release
+from edgeprov.sources.choice import FileSources, TreeSources
+from edgeprov.target import Arch
+
+_BUILD_OPTIONS = ("sources", "neon", "debug", "asserts", "werror", "arch")
+
+
+def _version(text: str) -> str:
+    version = text.removeprefix("v")
+    if not re.fullmatch(r"[0-9]{2}\.[0-9]{1,2}(\.[0-9]+)?", version):
+        raise ValueError(f"{text!r} is not a release such as {TESTED_VERSION!r} or 'v19.02'")
+    if version < OLDEST_VERSION:
+        raise ValueError(f"{text!r} is too old; the oldest supported release is {OLDEST_VERSION}")
+    return version
+
+
+class AclOptions(Strict):
+    version: Annotated[Text, AnyCase, AfterValidator(_version)] = TESTED_VERSION
+    """The release of Compute Library, in quotes. The source must be that release."""
+    sources: TreeSources | None = None
+    """Where to get the source, tried in order. By default Debian's tarball or upstream's git."""
+    prebuilt: FileSources | None = None
+    """An archive of shared libraries and headers, to use in place of a build."""
+    neon: bool = False
+    """Also build the CPU back end. Arm only."""
+    debug: bool = False
+    """Build unoptimised, with debug information and assertions."""
+    asserts: bool = False
+    """Build with assertions."""
+    werror: bool = False
+    """Make compiler warnings errors (scons's `Werror`)."""
+    arch: Annotated[Text, AnyCase] | None = None
+    """scons's `arch`. By default the baseline for the board: arm64-v8a, armv7a or x86_64."""
+    os: Annotated[Literal["linux", "android", "tizen", "bare_metal"], AnyCase] = "linux"
+    """scons's `os`. It must be the board's."""
+
+    @property
+    def release(self) -> Release:
+        return Release(self.version)
+
+    def impossible(self, arch: Arch) -> Iterator[tuple[str, str]]:
+        arches = self.release.scons_arches(arch)
+        if self.arch and self.arch not in arches:
+            choices = ", ".join(arches)
+            yield "arch", f"for an {arch} board, release {self.version} takes one of: {choices}"
+        if self.neon and arch == "x86_64":
+            yield "neon", "Neon cannot be compiled for an x86_64 board; set it to false"
+        if self.os != "linux":
+            yield "os", f"a library for {self.os} cannot run on this Linux board; set it to linux"
+        for option in _BUILD_OPTIONS if self.prebuilt else ():
+            if getattr(self, option):
+                yield option, "has no effect beside edgeprov_acl_prebuilt; remove one of the two"

@@ -1,0 +1,1 @@
+"""The smoke model, in a form that every engine can start from."""

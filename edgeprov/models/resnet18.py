@@ -1,0 +1,94 @@
+"""ResNet-18 from timm's weights, with no need of PyTorch."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+from PIL import Image
+
+from edgeprov.errors import EdgeprovError
+
+Tensor = NDArray[np.float32]
+
+# As the model's config.json has them: a crop of 224 that is 0.95 of the shorter side.
+_CROP, _SHORT_SIDE = 224, 235
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_BATCH_NORM_EPSILON = 1e-5
+
+
+def preprocess(photograph: Path) -> Tensor:
+    """The network's input, NCHW."""
+    image = Image.open(photograph).convert("RGB")
+    width, height = (side * _SHORT_SIDE // min(image.size) for side in image.size)
+    left, top = (width - _CROP) // 2, (height - _CROP) // 2
+    image = image.resize((width, height), Image.Resampling.BICUBIC)
+    pixels = np.asarray(image.crop((left, top, left + _CROP, top + _CROP))) / 255
+    normalised = (pixels - _MEAN) / _DEVIATION
+    return np.ascontiguousarray(normalised.transpose(2, 0, 1)[np.newaxis], np.float32)
+
+
+def to_onnx(weights: Path) -> bytes:
+    try:
+        return _Assembly(safetensors.numpy.load_file(weights)).model()
+    except (safetensors.SafetensorError, KeyError) as error:
+        raise EdgeprovError(
+            f"edgeprov_smoke_weights is not a safetensors file of timm's ResNet-18: {error!r}"
+        ) from error
+
+
+class _Assembly:
+    def __init__(self, weights: dict[str, Tensor]) -> None:
+        self._weights = weights
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def model(self) -> bytes:
+        x = self._node("Relu", self._convolution("image", "conv1", "bn1", stride=2))
+        x = self._node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+        for stage in range(1, 5):
+            x = self._block(x, f"layer{stage}.0", stride=1 if stage == 1 else 2)
+            x = self._block(x, f"layer{stage}.1", stride=1)
+        x = self._node("Flatten", self._node("GlobalAveragePool", x))
+        x = self._node("Gemm", x, self._weights["fc.weight"], self._weights["fc.bias"], transB=1)
+        graph = helper.make_graph(
+            self._nodes,
+            "resnet18",
+            [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, _CROP, _CROP])],
+            [helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, 1000])],
+            self._constants,
+        )
+        model = helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 13)])
+        return bytes(model.SerializeToString())
+
+    def _block(self, x: str, name: str, stride: int) -> str:
+        y = self._node("Relu", self._convolution(x, f"{name}.conv1", f"{name}.bn1", stride))
+        y = self._convolution(y, f"{name}.conv2", f"{name}.bn2", stride=1)
+        if stride > 1:
+            x = self._convolution(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
+        return self._node("Relu", self._node("Add", y, x))
+
+    def _convolution(self, x: str, name: str, norm: str, stride: int) -> str:
+        """A convolution, with the batch normalisation that follows it folded in."""
+        gain, shift, mean, variance = (
+            self._weights[f"{norm}.{part}"]
+            for part in ("weight", "bias", "running_mean", "running_var")
+        )
+        scale = gain / np.sqrt(variance + np.float32(_BATCH_NORM_EPSILON))
+        kernel = self._weights[f"{name}.weight"] * scale.reshape(-1, 1, 1, 1)
+        size = kernel.shape[-1]
+        window = {"kernel_shape": [size] * 2, "strides": [stride] * 2, "pads": [size // 2] * 4}
+        return self._node("Conv", x, kernel, shift - mean * scale, **window)
+
+    def _node(self, operator: str, *inputs: str | Tensor, **attributes: Any) -> str:
+        output = f"{operator.lower()}{len(self._nodes)}"
+        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        self._nodes.append(helper.make_node(operator, names, [output], output, **attributes))
+        return output
+
+    def _constant(self, tensor: Tensor) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(tensor, name))
+        return name

@@ -1,0 +1,65 @@
+"""The witness's build, and the reading of its testimony. witness.c says how it works."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgeprov.build.recipe import Build, Command
+from edgeprov.build.workshop import Workshop
+from edgeprov.hashing import file_sha256
+from edgeprov.target import Toolchain
+
+DRIVER = "libedgeprov-opencl.so"
+"""The name under which the witness finds the real OpenCL library."""
+
+_SOURCE = Path(__file__).with_name("witness.c")
+_DEVICE_TYPES = {4: "gpu", 2: "cpu", 8: "accelerator"}
+
+
+@dataclass(frozen=True)
+class Device:
+    """An OpenCL device on which kernels were enqueued."""
+
+    name: str
+    type: str
+    driver: str
+    kernels: int
+
+
+def build(toolchain: Toolchain) -> Build:
+    shared = (toolchain.cc, "-shared", "-fPIC")
+    commands = (
+        # An empty library to link against, so that the witness comes to depend on its name.
+        Command((*shared, "-x", "c", "/dev/null", "-o", DRIVER)),
+        Command(
+            (
+                *(*shared, "-O2", f'-DDRIVER="{DRIVER}"', _SOURCE.name, "-o", "out/libOpenCL.so"),
+                *("-Wl,--no-as-needed", "-L.", f"-l:{DRIVER}", "-ldl", "-pthread"),
+            )
+        ),
+    )
+
+    def make(shop: Workshop) -> None:
+        (shop.folder / _SOURCE.name).write_bytes(_SOURCE.read_bytes())
+        for command in commands:
+            shop.run(command)
+
+    return Build(
+        "witness",
+        f"the OpenCL witness for {toolchain.arch}",
+        {"source": file_sha256(_SOURCE), "toolchain": toolchain.identity},
+        make,
+        commands=commands,
+        prerequisites=(toolchain.prerequisite,),
+    )
+
+
+def read(testimony: list[str]) -> list[Device]:
+    devices = []
+    for line in testimony:
+        match line.split("\t", 3):
+            case [kernels, bits, driver, name] if kernels.isdecimal() and bits.isdecimal():
+                kind = next(
+                    (kind for bit, kind in _DEVICE_TYPES.items() if int(bits) & bit), "other"
+                )
+                devices.append(Device(name.strip(), kind, driver, int(kernels)))
+    return devices
