@@ -1,0 +1,72 @@
+"""A lab read outside a play, by Ansible's own loader."""
+
+import codecs
+from dataclasses import dataclass
+from pathlib import Path
+
+from ansible import constants
+from ansible.cli import CLI
+from ansible.errors import AnsibleError
+from ansible.inventory.manager import InventoryManager
+from ansible.parsing.dataloader import DataLoader
+from ansible.plugins.loader import init_plugin_loader
+from ansible.template import Templar
+from ansible.vars.hostvars import HostVars
+from ansible.vars.manager import VariableManager
+
+from edgeprov.config.lab import GROUP, Board, select, validate
+from edgeprov.config.variables import read_host
+from edgeprov.errors import InputError
+
+
+@dataclass(frozen=True)
+class Lab:
+    inventory: Path
+    boards: list[Board]
+    """Those that were selected."""
+    vault_password: str | None
+    """If it was typed in."""
+
+
+def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool = False) -> Lab:
+    """Validate every board of an inventory, and select some. Once for each process."""
+    if not inventory.exists():
+        raise InputError(
+            f"there is no inventory at {inventory}. Name yours with --inventory, or write a "
+            "starter lab with: edgeprov init lab"
+        )
+    init_plugin_loader()
+    # By default an inventory that cannot be parsed is a warning, and then an empty run.
+    constants.set_constant("INVENTORY_ANY_UNPARSED_IS_FAILED", True)
+    loader = DataLoader()
+    try:
+        vault_ids = list(constants.config.get_config_value("DEFAULT_VAULT_IDENTITY_LIST"))
+        secrets = CLI.setup_vault_secrets(loader, vault_ids, [], ask_vault_pass, auto_prompt=False)
+        manager = InventoryManager(loader, [str(inventory.absolute())])
+        variables = VariableManager(loader, manager)
+        HostVars(manager, variables, loader)  # Lets a template read another host's variables.
+        templar = Templar(loader)
+        hosts = [read_host(variables.get_vars(host=h), templar) for h in manager.get_hosts()]
+        manager.subset(limit or None)
+        within_limit = {host.name for host in manager.get_hosts()}
+    except AnsibleError as error:
+        raise InputError(_unreadable(inventory, error)) from error
+
+    boards = validate(h for h in hosts if h.in_group or "edgeprov_board" in h.variables)
+    if not boards:
+        raise InputError(f"{inventory} has no hosts in the group {GROUP!r}; add your boards there")
+    boards = [candidate for candidate in boards if candidate.name in within_limit]
+    if not boards:
+        raise InputError(f"--limit: {limit!r} matches no board of {inventory}")
+    typed = next((secret for _, secret in secrets if hasattr(secret, "prompt_formats")), None)
+    password = typed.bytes.decode() if typed else None
+    return Lab(inventory.absolute(), select(boards, board) if board else boards, password)
+
+
+def _unreadable(inventory: Path, error: AnsibleError) -> str:
+    for file in inventory.glob("*") if inventory.is_dir() else [inventory]:
+        ini = file.is_file() and file.suffix in ("", ".ini")
+        if ini and file.read_bytes().startswith(codecs.BOM_UTF8):
+            return f"{file}: Ansible cannot read INI with a byte-order mark; save it as plain UTF-8"
+    origin = getattr(error.obj, "path", None) and f"{error.obj}: "
+    return f"{origin or ''}{error} Correct the file, and check it with: edgeprov validate"

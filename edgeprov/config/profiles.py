@@ -1,0 +1,110 @@
+"""Board profiles: the built-in ones, and users' own in a lab's profiles/ folder."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import Field, ValidationError
+
+from edgeprov.config.fields import AnyCase, OneOrMore, Strict, Text, matching, unknown
+from edgeprov.config.problems import InvalidLabError, Problem, explain
+from edgeprov.target import Arch
+
+_BUILT_IN = Path(__file__).parent.parent / "profiles"
+
+
+class SimulatedDevfreq(Strict):
+    device: Annotated[Text, matching(r"\w[\w.,-]*", "a device's name")]
+    governor: Text = "simple_ondemand"
+    mhz: Annotated[list[int], Field(min_length=1)]
+
+
+class ProfileFile(Strict):
+    """A kind of board. The file's name is the profile's."""
+
+    extends: Annotated[Text, AnyCase] | None = None
+    """A profile that gives whatever this one leaves out."""
+    description: Text
+    compatible: Annotated[list[Text], OneOrMore] = Field(default=[])
+    """A board fits if its device tree names one of these. With none, every board fits."""
+    arch: Annotated[Arch, AnyCase] | None = None
+    """The usual architecture of its user space. Unset, the controller's is assumed."""
+    opencl_device: Text = ""
+    """Text that the OpenCL device's name must hold."""
+    opencl_driver_advice: Text = "the OpenCL driver of the GPU's maker"
+    """The driver that such a board needs, in words."""
+    virtual_devfreq: list[SimulatedDevfreq] = Field(default=[])
+    """The devfreq nodes of a virtual board."""
+    virtual_cpu_mhz: dict[int, int] = Field(default={})
+    """The top clock of each cpufreq policy of a virtual board."""
+    vars: dict[str, Any] = Field(default={})
+    """Defaults for `edgeprov_*` variables. The inventory's values beat them."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    path: Path
+    spec: ProfileFile
+
+    @property
+    def built_in(self) -> bool:
+        return self.path.parent == _BUILT_IN
+
+    def fits(self, compatible: Iterable[str]) -> bool:
+        # Amlogic's vendor kernels write "amlogic, g12b".
+        named = {entry.replace(" ", "") for entry in compatible}
+        wanted = {entry.replace(" ", "").lower() for entry in self.spec.compatible}
+        return not wanted or bool(named & wanted)
+
+
+@functools.cache
+def load_profiles(inventory_dir: Path) -> dict[str, Profile]:
+    """Every profile that a lab can use. One of its own replaces a built-in one of that name."""
+    profiles: dict[str, Profile] = {}
+    problems: list[Problem] = []
+    for folder in (_BUILT_IN, inventory_dir.parent / "profiles", inventory_dir / "profiles"):
+        files = {
+            p.stem.lower(): p for p in folder.glob("*") if p.suffix.lower() in (".yml", ".yaml")
+        }
+        for name in sorted(files):
+            try:
+                _load(name, files, profiles)
+            except InvalidLabError as error:
+                problems += error.problems
+    if problems:
+        raise InvalidLabError(problems)
+    return dict(sorted(profiles.items()))
+
+
+def _load(name: str, unread: dict[str, Path], profiles: dict[str, Profile]) -> None:
+    """Read a profile, after the one that it extends."""
+    path = unread.pop(name, None)
+    if path is None:
+        return
+
+    def refuse(key: str, cause: str) -> InvalidLabError:
+        return InvalidLabError([Problem(str(path), key, cause)])
+
+    try:
+        data = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise refuse("", f"not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(data, dict):
+        raise refuse("", "a profile is a mapping, with at least `description` or `extends`")
+    if parent := str(data.get("extends") or "").strip().lower():
+        _load(parent, unread, profiles)
+        if parent not in profiles:
+            raise refuse("extends", unknown("profile", parent, profiles))
+        base = profiles[parent].spec.model_dump()
+        if isinstance(data.get("vars"), dict):
+            data["vars"] = base["vars"] | data["vars"]
+        data = base | data
+    try:
+        profiles[name] = Profile(name, path, ProfileFile.model_validate(data))
+    except ValidationError as error:
+        faults = [Problem(str(path), key + within, cause) for key, within, cause in explain(error)]
+        raise InvalidLabError(faults) from error

@@ -1,0 +1,122 @@
+"""The `edgeprov_*` variables that do not belong to one engine."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, Tag
+
+from edgeprov.config.fields import (
+    AnyCase,
+    BoardPath,
+    PackageName,
+    Strict,
+    Text,
+    Words,
+    matching,
+    suggest,
+    unknown,
+)
+from edgeprov.engines import ENGINES
+from edgeprov.sources.choice import File, FileSources, Url, by_key
+from edgeprov.target import Arch
+
+KEEP = "keep"
+"""In place of a governor's name: leave the governor alone."""
+
+_COMMON_GOVERNORS = (
+    *(KEEP, "performance", "powersave", "userspace", "ondemand", "conservative", "schedutil"),
+    *("interactive", "simple_ondemand", "dmc_ondemand", "rknpu_ondemand"),
+)
+_SYSTEM_FOLDERS = {"/", "/etc", "/home", "/opt", "/root", "/tmp", "/usr", "/usr/local", "/var"}
+_SESSION_VARIABLES = {"PATH", "HOME", "SHELL", "USER", "LOGNAME", "IFS"}
+
+
+def _governor(name: str) -> str:
+    """Vendor kernels invent governors, so only a near miss of a common one is refused here."""
+    if name not in _COMMON_GOVERNORS and suggest(name, _COMMON_GOVERNORS, cutoff=0.88):
+        raise ValueError(unknown("governor", name, _COMMON_GOVERNORS))
+    return name
+
+
+def _engine(name: str) -> str:
+    if name not in ENGINES:
+        raise ValueError(unknown("engine", name, ENGINES))
+    return name
+
+
+def _prefix(text: str) -> str:
+    path = PurePosixPath("/", text.lstrip("/"))
+    if str(path) in _SYSTEM_FOLDERS or ".." in path.parts:
+        raise ValueError(f"{text!r} is not a folder of edgeprov's own, such as /opt/edgeprov")
+    if re.search("[:;]", text):
+        raise ValueError("a library path cannot hold ':' or ';'; choose another folder")
+    return str(path)
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("a variable's name takes letters, digits and underscores only")
+    if name in _SESSION_VARIABLES or name.upper().startswith("EDGEPROV_"):
+        raise ValueError(f"{name} cannot be set for every login and service; remove it")
+    return name
+
+
+def _whole_number_as_text(value: object) -> object:
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+Governor = Annotated[Text, AnyCase, matching(r"[\w-]+", "a governor"), AfterValidator(_governor)]
+_EngineName = Annotated[Text, AnyCase, AfterValidator(_engine)]
+_Name = Annotated[Text, AfterValidator(_variable_name)]
+_Value = Annotated[Text, BeforeValidator(_whole_number_as_text, json_schema_input_type=str | int)]
+
+
+class DriverPackage(Strict):
+    """A package in the board's own apt repositories."""
+
+    package: PackageName
+
+    def __str__(self) -> str:
+        return self.package
+
+
+_Driver = Annotated[
+    Annotated[DriverPackage, Tag("<package>")] | Url | File, by_key("package", "url", "file")
+]
+
+
+class Settings(Strict):
+    board: Annotated[Text, AnyCase]
+    """The board's profile. `edgeprov boards` lists them."""
+    virtual: bool = False
+    """The board is simulated, so its OpenCL device is a CPU. Without `ansible_host`, edgeprov
+    runs it in a sandbox."""
+    engines: Annotated[list[_EngineName], Field(min_length=1), Words] = Field(default=["acl"])
+    """The engines to install."""
+    arch: Annotated[Arch, AnyCase] | None = None
+    """The architecture to assume until the board has answered. By default the profile's."""
+    prefix: Annotated[BoardPath, AfterValidator(_prefix)] = "/opt/edgeprov"
+    """The folder on the board that edgeprov owns."""
+    gpu_governor: Governor = "performance"
+    """The GPU's devfreq governor, or `keep`."""
+    cpu_governor: Governor = KEEP
+    """The cpufreq governor of every core, or `keep`."""
+    memory_governor: Governor = KEEP
+    """The memory controller's devfreq governor, or `keep`."""
+    env: dict[_Name, _Value] = Field(default={})
+    """Variables for logins, ssh commands and services. Every user of the board can read them."""
+    opencl_library: BoardPath | None = None
+    """The OpenCL library on the board that engines must use. By default it is found."""
+    opencl_driver: _Driver | None = None
+    """What to install on a board with no OpenCL driver: a package, or a pinned .deb or .so."""
+    smoke_weights: FileSources | None = None
+    """Where to get the smoke model's weights. By default the Hugging Face Hub."""
+    smoke_runs: Annotated[int, Field(ge=1, le=10_000)] = 10
+    """How many inferences are timed after the first."""
+    smoke_timeout: Annotated[int, Field(ge=1)] = 900
+    """Seconds after which a smoke run is stopped, and fails."""
+    accept_unproven: bool = False
+    """Let an engine go live whose answer is right, with no evidence that the GPU gave it."""
+    build_jobs: Annotated[int, Field(ge=1)] | None = None
+    """Compilers to run at once. By default one for each core, as far as memory allows."""

@@ -1,0 +1,48 @@
+"""The edge between Ansible's variables and plain values."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible._internal._datatag._tags import Origin
+from ansible.errors import AnsibleError
+from ansible.module_utils.common.json import get_encoder
+from ansible.template import Templar
+
+from edgeprov.config.lab import GROUP, Host, Variable
+
+_OURS = re.compile("edgeprov[_-]", re.IGNORECASE)
+
+
+def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
+    """A host, from the unrendered variables that Ansible has for it."""
+    templar = templar.copy_with_new_env(available_variables=variables)
+    inventory_file = Path(variables["inventory_file"] or "inventory").absolute()
+
+    def read(key: str) -> Variable:
+        # Booleans carry no origin, but their keys do.
+        origin = Origin.get_tag(variables[key]) or Origin.get_tag(key)
+        place = str(inventory_file)
+        if origin and origin.path:
+            place = f"{origin.path}:{origin.line_num}" if origin.line_num else origin.path
+        try:
+            return Variable(_plain(templar.template(variables[key])), place)
+        except AnsibleError as error:
+            return Variable(None, place, unreadable=" ".join(str(error).split()))
+
+    connection = read("ansible_connection").value if "ansible_connection" in variables else "ssh"
+    return Host(
+        name=str(variables["inventory_hostname"]),
+        inventory_file=inventory_file,
+        variables={str(key): read(key) for key in variables if _OURS.match(key)},
+        in_group=GROUP in variables["group_names"],
+        has_address="ansible_host" in variables,
+        over_ssh=str(connection).endswith("ssh"),
+    )
+
+
+def _plain(value: object) -> object:
+    """Without Ansible's tagged subclasses of the built-in types."""
+    return json.loads(json.dumps(value, cls=get_encoder("tagless")))

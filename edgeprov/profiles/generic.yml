@@ -1,0 +1,2 @@
+---
+description: Any Linux machine with an OpenCL GPU

@@ -1,0 +1,13 @@
+---
+description: Rockchip RK3588 or RK3588S, Mali-G610
+compatible: ["rockchip,rk3588", "rockchip,rk3588s"]
+arch: arm64
+opencl_device: Mali  # The g6p0 driver calls it Mali-LODX.
+opencl_driver_advice: >-
+  Rockchip's libmali-valhall-g610 (g6p0, g13p0 or g24p0), on a kernel with the vendor's Mali
+  driver in place of panthor
+virtual_devfreq:
+  - {device: fb000000.gpu, mhz: [1000, 900, 800, 700, 600, 500, 400, 300]}
+  - {device: fdab0000.npu, governor: rknpu_ondemand, mhz: [300, 400, 500, 600, 700, 800, 900, 1000]}
+  - {device: dmc, governor: dmc_ondemand, mhz: [528, 1068, 1560, 2112]}
+virtual_cpu_mhz: {0: 1800, 4: 2256, 6: 2256}
