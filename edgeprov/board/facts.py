@@ -1,0 +1,134 @@
+"""What the probe learns of a board."""
+
+import re
+from collections import defaultdict
+from pathlib import PurePosixPath
+from typing import Literal
+
+from pydantic import BaseModel
+
+from edgeprov.board import records
+from edgeprov.board.shell import Reply
+from edgeprov.errors import EdgeprovError
+from edgeprov.target import Arch, elf_arch
+
+ClockKind = Literal["gpu", "cpu", "memory"]
+CLOCK_NAMES: dict[ClockKind, str] = {"gpu": "GPU", "cpu": "CPU", "memory": "memory"}
+
+# Matched against a devfreq device's name and its driver's. NPUs and video codecs have nodes too.
+_DEVFREQ_KINDS: dict[ClockKind, str] = {
+    "gpu": r"\b(gpu|mali|bifrost|panfrost|panthor|kgsl-3d0)\b",
+    "memory": r"\b(dmc|memory-controller)\b",
+}
+
+
+class Clock(BaseModel):
+    kind: ClockKind
+    device: str
+    governor: str
+    frequency_hz: int | None
+
+    def __str__(self) -> str:
+        return f"the {CLOCK_NAMES[self.kind]} governor of {PurePosixPath(self.device).name}"
+
+
+class Library(BaseModel):
+    role: str
+    """`chosen` by the user, named by an `icd` file, or just `found`."""
+    path: str
+    stamp: str
+    """Its size and time, which change when the driver is replaced."""
+    has_opencl: bool
+    is_loader: bool
+
+
+class Facts(BaseModel):
+    """With only an architecture, these are the facts of a bare board."""
+
+    arch: Arch
+    privileged: bool = False
+    """The login user needs no sudo."""
+    home: str = ""
+    shell: str = ""
+    kernel: str = ""
+    compatible: list[str] = []
+    free_bytes: int | None = None
+    pam: bool = False
+    """sshd reads /etc/environment."""
+    vendor_env: dict[str, str] = {}
+    """The search paths that /etc/environment already sets."""
+    clocks: list[Clock] = []
+    libraries: list[Library] = []
+    paths: dict[str, str] = {}
+    """The paths asked about that exist, each with edgeprov's text in it."""
+    intact: list[str] = []
+    """The store entries and generations that are unchanged, relative to the prefix."""
+    live: str | None = None
+    live_env: str = ""
+    manifest: records.Manifest = records.Manifest()
+    proofs: records.Proofs = records.Proofs()
+
+
+def parse(reply: Reply) -> Facts:
+    arch = _arch(reply.text("elf"))
+    if arch is None:
+        raise EdgeprovError("the board's /bin/sh is not an arm64, armhf or x86_64 program")
+    free = re.search(r"(\d+)\s+\d+%\s", reply.text("df"))
+    assignments = (line.partition("=") for line in reply.lines("vendor_env"))
+    return Facts(
+        arch=arch,
+        privileged=bool(reply.lines("privileged")),
+        home=reply.text("home"),
+        shell=reply.text("shell"),
+        kernel=reply.text("kernel"),
+        compatible=reply.lines("compatible"),
+        free_bytes=int(free[1]) * 1024 if free else None,
+        pam=reply.text("pam") == "true",
+        vendor_env={name: value.strip("\"'") for name, _, value in assignments},
+        clocks=_clocks(reply),
+        libraries=[
+            Library(
+                role=role,
+                path=path,
+                stamp=stamp,
+                has_opencl=has_opencl == "true",
+                is_loader=is_loader == "true",
+            )
+            for role, path, header, stamp, has_opencl, is_loader in reply.rows("library", 6)
+            if _arch(header) == arch
+        ],
+        paths=_paths(reply),
+        intact=reply.lines("intact"),
+        live=reply.text("live") or None,
+        live_env="".join(f"{line}\n" for line in reply.lines("env.sh")),
+        manifest=records.read(records.Manifest, reply.text("manifest.json")),
+        proofs=records.read(records.Proofs, reply.text("proofs")),
+    )
+
+
+def _arch(octal_dump: str) -> Arch | None:
+    """From `od -b`, whose offsets are the longer numbers."""
+    return elf_arch(bytes(int(byte, 8) for byte in re.findall(r"\b[0-3][0-7]{2}\b", octal_dump)))
+
+
+def _clocks(reply: Reply) -> list[Clock]:
+    def hertz(number: str, unit: int) -> int | None:
+        return int(number) * unit if number.isdecimal() else None
+
+    devfreq = [
+        Clock(kind=kind, device=device, governor=governor, frequency_hz=hertz(frequency, 1))
+        for device, driver, governor, frequency in reply.rows("devfreq", 4)
+        for kind, pattern in _DEVFREQ_KINDS.items()
+        if re.search(pattern, f"{PurePosixPath(device).name} {PurePosixPath(driver).name}")
+    ]
+    return devfreq + [
+        Clock(kind="cpu", device=policy, governor=governor, frequency_hz=hertz(frequency, 1000))
+        for policy, governor, frequency in reply.rows("cpufreq", 3)
+    ]
+
+
+def _paths(reply: Reply) -> dict[str, str]:
+    texts: dict[str, str] = defaultdict(str)
+    for path, line in reply.rows("text", 2):
+        texts[path] += f"{line}\n"
+    return {path: texts[path] for path in reply.lines("exists")}

@@ -1,0 +1,75 @@
+"""A generation: a small folder of settings, with links to the builds that it uses."""
+
+import functools
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from edgeprov.board import governors
+from edgeprov.board.environment import Environment
+from edgeprov.board.records import Installed, Manifest
+from edgeprov.board.rendering import render
+from edgeprov.board.shell import script
+from edgeprov.build.archive import pack
+from edgeprov.config.settings import Settings
+from edgeprov.hashing import fingerprint
+from edgeprov.proof import witness
+
+
+@dataclass(frozen=True)
+class Generation:
+    settings: Settings
+    engines: Mapping[str, Installed]
+    witness_key: str
+    opencl_library: str
+    governors: list[governors.Governor]
+
+    @functools.cached_property
+    def environment(self) -> Environment:
+        engines = [self.engines[name] for name in sorted(self.engines)]
+        return Environment.of(self.settings.prefix, engines, self.settings.env)
+
+    @functools.cached_property
+    def files(self) -> dict[str, str]:
+        manifest = Manifest(
+            engines=dict(sorted(self.engines.items())), variables=sorted(self.settings.env)
+        )
+        return {
+            "manifest.json": manifest.model_dump_json(indent=2) + "\n",
+            "env.sh": render("env.sh", env=self.environment),
+            "with-env": render("with-env", root=self.environment.root),
+            "boot.sh": script("governors", ["", *governors.arguments(self.governors)]),
+        }
+
+    @property
+    def links(self) -> dict[str, str]:
+        parts = {"witness": self.witness_key}
+        for engine in self.engines.values():
+            parts |= engine.parts
+        return {name: f"../../store/{key}" for name, key in parts.items()} | {
+            f"opencl/{name}": self.opencl_library for name in ("libOpenCL.so", witness.DRIVER)
+        }
+
+    @functools.cached_property
+    def id(self) -> str:
+        """The same for every board that has the same content."""
+        return fingerprint([self.files, self.links])
+
+    @property
+    def folder(self) -> str:
+        """Relative to the prefix."""
+        return f"generations/{self.id}"
+
+    def archive(self) -> bytes:
+        with TemporaryDirectory() as scratch:
+            for name, text in self.files.items():
+                Path(scratch, name).write_text(text, encoding="utf-8")
+                Path(scratch, name).chmod(0o755 if text.startswith("#!") else 0o644)
+            for name, target in self.links.items():
+                Path(scratch, name).parent.mkdir(exist_ok=True)
+                Path(scratch, name).symlink_to(target)
+            archive = io.BytesIO()
+            pack(Path(scratch), archive)
+        return archive.getvalue()

@@ -1,0 +1,81 @@
+"""Which OpenCL library engines get on a board, and what is installed where it has none."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from edgeprov.board.facts import Facts, Library
+from edgeprov.build.recipe import Build
+from edgeprov.build.workshop import Workshop
+from edgeprov.config.lab import Board
+from edgeprov.config.settings import DriverPackage
+from edgeprov.errors import EdgeprovError
+from edgeprov.sources.base import PinnedFile
+
+SETTING = "edgeprov_opencl_driver"
+
+
+@dataclass(frozen=True)
+class Driver:
+    library: str = ""
+    """Where a generation's opencl/libOpenCL.so points. Unknown until a package is installed."""
+    stamps: tuple[str, ...] = ()
+    """These change when the board's driver does."""
+    part: Build | None = None
+    """The user's pinned library, which is kept inside the prefix."""
+    package: DriverPackage | PinnedFile | None = None
+    """To be installed first."""
+
+
+def choose(board: Board, facts: Facts) -> Driver:
+    if library := _installed(board, facts):
+        behind = [icd for icd in facts.libraries if icd.role == "icd" and library.is_loader]
+        return Driver(library.path, tuple(f"{lib.path} {lib.stamp}" for lib in (library, *behind)))
+    wanted = board.settings.opencl_driver
+    if isinstance(wanted, PinnedFile) and ".deb" not in PurePosixPath(str(wanted)).suffix:
+        part = _as_part(wanted)
+        return Driver(f"../../../store/{part.key}/libOpenCL.so", part=part)
+    if wanted:
+        return Driver(package=wanted)
+    raise EdgeprovError(_absence(board, facts))
+
+
+def _installed(board: Board, facts: Facts) -> Library | None:
+    usable = [library for library in facts.libraries if library.has_opencl]
+    if board.settings.opencl_library:
+        return next((library for library in usable if library.role == "chosen"), None)
+    icds = [library for library in facts.libraries if library.role == "icd"]
+    loaders = [library for library in usable if library.is_loader and icds]
+    direct = [library for library in usable if not library.is_loader and library.role == "found"]
+    mali = [library for library in direct if _is_mali(library)]
+    # The loader is best, unless the GPU's driver is there and not registered with it.
+    ranked = loaders + mali + direct if any(map(_is_mali, icds)) else mali + loaders + direct
+    return next(iter(ranked), None)
+
+
+def _is_mali(library: Library) -> bool:
+    return "mali" in PurePosixPath(library.path).name.lower()
+
+
+def _absence(board: Board, facts: Facts) -> str:
+    if chosen := board.settings.opencl_library:
+        return f"edgeprov_opencl_library: {chosen} is no {facts.arch} OpenCL library on the board"
+    if icd := next((lib for lib in facts.libraries if lib.role == "icd" and lib.has_opencl), None):
+        return (
+            f"the board has an OpenCL driver, {icd.path}, but no loader for it. "
+            f"Set {SETTING}: {{package: ocl-icd-libopencl1}}"
+        )
+    bare = next((lib for lib in facts.libraries if _is_mali(lib) and not lib.has_opencl), None)
+    detail = f" ({bare.path} was built without OpenCL)" if bare else ""
+    return (
+        f"the board has no OpenCL driver for {facts.arch}{detail}. It needs "
+        f"{board.profile.spec.opencl_driver_advice}. Install that, or name its package or file "
+        f"in {SETTING}"
+    )
+
+
+def _as_part(file: PinnedFile) -> Build:
+    def make(shop: Workshop) -> None:
+        shutil.copyfile(shop.fetch([file], SETTING), shop.out / "libOpenCL.so")
+
+    return Build("opencl-driver", "the OpenCL driver", {"file": file.pin}, make)

@@ -1,0 +1,54 @@
+"""What edgeprov stores on a board. Every later release must be able to read these."""
+
+import json
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel
+
+from edgeprov.errors import EdgeprovError
+from edgeprov.proof.verdict import Smoke
+
+R = TypeVar("R", bound=BaseModel)
+
+
+class Installed(BaseModel):
+    """An engine's share of a generation."""
+
+    parts: dict[str, str]
+    """Folders of the generation, each with the key of the store entry that it links to."""
+    search_paths: dict[str, list[str]]
+
+
+class Manifest(BaseModel):
+    """generations/ID/manifest.json"""
+
+    version: Literal[1] = 1
+    engines: dict[str, Installed] = {}
+    variables: list[str] = []
+    """The names of the user's variables."""
+
+
+class Proof(BaseModel):
+    conditions: str
+    """A hash of all that the result depends on. It stands for as long as that is the same."""
+    smoke: Smoke
+
+
+class Proofs(BaseModel):
+    """proofs/ID.json"""
+
+    version: Literal[1] = 1
+    engines: dict[str, Proof] = {}
+
+
+def read(record: type[R], text: str) -> R:
+    """A record. One that is missing or damaged reads as empty, and provisioning writes it again."""
+    try:
+        version = json.loads(text)["version"]
+        if version > record.model_fields["version"].default:
+            raise EdgeprovError(
+                f"a newer edgeprov provisioned the board (format {version}); upgrade this one"
+            )
+        return record.model_validate_json(text)
+    except (ValueError, KeyError, TypeError):
+        return record()

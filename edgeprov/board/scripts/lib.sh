@@ -1,0 +1,46 @@
+# shellcheck shell=sh
+# Runs ahead of every script. All of them are POSIX sh, and use only what BusyBox has.
+
+set -eu
+umask 022
+PATH=$PATH:/usr/sbin:/sbin
+tab=$(printf '\t')
+
+# say KIND FIELD...: one record of the reply. The mark sets it apart from what a login prints.
+say() {
+    printf '\n@edgeprov'
+    printf '\t%s' "$@"
+    printf '\n'
+}
+
+# say_lines KIND [FIELD...]: one record for each line of standard input.
+say_lines() {
+    while IFS= read -r line || [ -n "$line" ]; do say "$@" "$line"; done
+}
+
+die() {
+    printf '%s\n' "$*" >&2
+    exit 1
+}
+
+# intact FOLDER: does it hold all that was unpacked there, unchanged?
+intact() (
+    cd "$1" && [ -s .sha256 ] && sha256sum -c .sha256 || exit 1
+    while IFS=$tab read -r name target; do
+        [ "$(readlink "$name")" = "$target" ] || exit 1
+    done <.links
+) >/dev/null 2>&1
+
+# remember PREFIX KIND SUBJECT [BEFORE]: record a change outside the prefix, ahead of making it.
+# Only the first record of a subject is kept: it says what the board had before edgeprov.
+remember() {
+    mkdir -p "$1"
+    [ -s "$1/changes.tsv" ] || printf 'version\t1\n' >"$1/changes.tsv"
+    grep -qF -e "$2$tab$3$tab" "$1/changes.tsv" ||
+        printf '%s\t%s\t%s\n' "$2" "$3" "${4-}" >>"$1/changes.tsv"
+}
+
+# without_block FILE: its text, less the lines that edgeprov added.
+without_block() {
+    [ ! -f "$1" ] || sed '/^# BEGIN edgeprov/,/^# END edgeprov/d' "$1"
+}

@@ -1,0 +1,107 @@
+# shellcheck shell=sh
+# probe PREFIX LIBRARY PATH...: say all that a plan needs to know. Changes nothing.
+# LIBRARY is the user's choice of OpenCL library, or empty. Each PATH is a place where a hook may
+# be, or a sign of which hooks apply; relative ones are in the home folder.
+
+prefix=$1 chosen_library=$2
+shift 2
+
+elf_header() { dd if="$1" bs=20 count=1 2>/dev/null | od -b | tr '\n' ' '; }
+first_line() { head -n 1 "$1" 2>/dev/null || true; }
+holds() { if grep -qF -e "$2" "$1" 2>/dev/null; then echo true; else echo false; fi; }
+
+probe_system() {
+    if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi
+    say home "${HOME-}"
+    say shell "${SHELL-}"
+    say kernel "$(uname -rv)"
+    say elf "$(elf_header /bin/sh)"
+    for tree in /proc/device-tree /sys/firmware/devicetree/base; do
+        [ -r $tree/compatible ] || continue
+        tr '\000' '\n' <$tree/compatible | say_lines compatible
+        break
+    done
+    existing=$prefix
+    while [ ! -d "$existing" ]; do existing=$(dirname "$existing"); done
+    say df "$(df -Pk "$existing" | tail -n 1)"
+    say pam "$(holds /etc/pam.d/sshd pam_env)"
+    without_block /etc/environment | grep -E '^(LD_LIBRARY|PKG_CONFIG)_PATH=' | say_lines vendor_env
+}
+
+probe_clocks() {
+    for node in /sys/class/devfreq/*; do
+        [ -f "$node/governor" ] || continue
+        device=$(cd -P "$node/../.." && pwd)
+        say devfreq "$device" "$(readlink "$device/driver" || true)" \
+            "$(first_line "$node/governor")" "$(first_line "$node/cur_freq")"
+    done
+    for policy in /sys/devices/system/cpu/cpufreq/policy*; do
+        [ -f "$policy/scaling_governor" ] || continue
+        say cpufreq "$policy" \
+            "$(first_line "$policy/scaling_governor")" "$(first_line "$policy/scaling_cur_freq")"
+    done
+}
+
+library_folders() {
+    cat /etc/ld.so.conf /etc/ld.so.conf.d/*.conf 2>/dev/null | grep '^/' || true
+    printf '%s\n' /usr/lib/*-linux-* /usr/lib64 /usr/lib /lib /usr/local/lib /usr/lib/*-linux-*/*mali*
+}
+
+# say_library ROLE FILE
+say_library() {
+    [ -f "$2" ] || return 0
+    say library "$1" "$2" "$(elf_header "$2")" "$(wc -c <"$2") $(date -r "$2" +%s)" \
+        "$(holds "$2" clCreateContext)" "$(holds "$2" OpenCL/vendors)"
+}
+
+probe_opencl() {
+    say_library chosen "$chosen_library"
+    library_folders | while IFS= read -r folder; do
+        for file in "$folder"/libOpenCL.so.1 "$folder"/libOpenCL.so "$folder"/libmali.so.1 \
+            "$folder"/libmali.so "$folder"/libmali-*.so "$folder"/libGLES_mali.so; do
+            say_library found "$file"
+        done
+    done
+    for icd in /etc/OpenCL/vendors/*.icd; do
+        name=$(first_line "$icd" | tr -d '\r')
+        case $name in
+        /*) say_library icd "$name" ;;
+        ?*) library_folders | while IFS= read -r folder; do say_library icd "$folder/$name"; done ;;
+        esac
+    done
+}
+
+probe_installation() {
+    for tree in "$prefix"/store/* "$prefix"/generations/*; do
+        if intact "$tree"; then say intact "${tree#"$prefix"/}"; fi
+    done
+    live=$(readlink "$prefix/current") || return 0
+    say live "${live##*/}"
+    for file in manifest.json env.sh; do
+        [ ! -f "$prefix/$live/$file" ] || say_lines "$file" <"$prefix/$live/$file"
+    done
+    proofs=$prefix/proofs/${live##*/}.json
+    [ ! -f "$proofs" ] || say_lines proofs <"$proofs"
+}
+
+probe_hooks() {
+    for path; do
+        case $path in /*) ;; *) path=${HOME-}/$path ;; esac
+        [ -e "$path" ] || continue
+        say exists "$path"
+        [ -f "$path" ] || continue
+        case ${path##*/} in
+        *edgeprov*) cat "$path" ;;
+        *) sed -n '/^# BEGIN edgeprov/,/^# END edgeprov/p' "$path" ;;
+        esac | say_lines text "$path"
+    done
+}
+
+for tool in sha256sum tar gzip od readlink sed; do
+    command -v $tool >/dev/null || die "the board has no $tool; add it to the image"
+done
+probe_system
+probe_clocks
+probe_opencl
+probe_installation
+probe_hooks "$@"

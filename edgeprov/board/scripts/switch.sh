@@ -1,0 +1,14 @@
+# shellcheck shell=sh
+# switch PREFIX ID PROOFS: make a generation the live one. The last rename is the commit point.
+
+cd "$1" || exit
+rm -rf .next
+mkdir -p proofs .next
+printf '%s\n' "$3" >".next/$2.json"
+ln -s "generations/$2" .next/current
+sync
+mv -f ".next/$2.json" proofs/
+# Moving it into the folder replaces the link in one step. Older BusyBox has no mv -T.
+mv -f .next/current ./
+sync
+rmdir .next

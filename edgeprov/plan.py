@@ -1,0 +1,140 @@
+"""What a board should be, and how that differs from what it is. Planning changes nothing."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from edgeprov.board import governors, hooks, opencl
+from edgeprov.board.facts import Facts
+from edgeprov.board.generation import Generation
+from edgeprov.board.records import Installed, Proof
+from edgeprov.build.recipe import Build
+from edgeprov.config.lab import Board
+from edgeprov.engines.base import Kit
+from edgeprov.hashing import fingerprint
+from edgeprov.prerequisites import Prerequisite
+from edgeprov.proof import witness
+from edgeprov.target import Toolchain
+
+
+@dataclass(frozen=True)
+class Change:
+    summary: str
+    path: str | None = None
+    """If it has a text to show under --diff."""
+    before: str = ""
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    board: Board
+    facts: Facts
+    driver: opencl.Driver
+
+    @classmethod
+    def probed(cls, board: Board, facts: Facts) -> "Plan":
+        return cls(board, facts, opencl.choose(board, facts))
+
+    @classmethod
+    def assumed(cls, board: Board) -> "Plan":
+        """For a board that has not answered. Only its builds can be relied on."""
+        return cls(board, Facts(arch=board.assumed_arch), opencl.Driver())
+
+    @cached_property
+    def kits(self) -> dict[str, Kit]:
+        toolchain, runs = Toolchain(self.facts.arch), self.board.settings.smoke_runs
+        engines = self.board.engines.items()
+        return {name: engine.kit(toolchain, self.board.model, runs) for name, engine in engines}
+
+    @cached_property
+    def _witness(self) -> Build:
+        return witness.build(Toolchain(self.facts.arch))
+
+    def parts(self, engines: Collection[str]) -> list[Build]:
+        """The builds that the board needs for these engines."""
+        own = [part for name in engines for part in self.kits[name].parts]
+        return [*own, self._witness, *filter(None, [self.driver.part])]
+
+    def builds(self, engines: Collection[str]) -> list[Build]:
+        """Those, with all that they need, in an order in which they can be made."""
+        every = (build for part in self.parts(engines) for build in part.closure())
+        return list({build.key: build for build in every}.values())
+
+    def missing_parts(self, engines: Collection[str]) -> list[Build]:
+        return [p for p in self.parts(engines) if f"store/{p.key}" not in self.facts.intact]
+
+    @property
+    def prerequisites(self) -> list[Prerequisite]:
+        return [item for build in self.builds(self.kits) for item in build.prerequisites]
+
+    @cached_property
+    def governors(self) -> list[governors.Governor]:
+        return governors.managed(self.board.settings, self.facts)
+
+    def _installed(self, engine: str) -> Installed:
+        kit = self.kits[engine]
+        parts = {part.name: part.key for part in kit.parts}
+        return Installed(parts=parts, search_paths=dict(kit.search_paths))
+
+    def generation(self, failed: Collection[str] = ()) -> Generation:
+        """The generation to aim for. An engine that has failed stays as it is on the board."""
+        live = self.facts.manifest.engines
+        engines = {name: self._installed(name) for name in self.kits if name not in failed}
+        engines |= {name: live[name] for name in failed if name in live}
+        return Generation(
+            self.board.settings, engines, self._witness.key, self.driver.library, self.governors
+        )
+
+    @property
+    def expected_device(self) -> tuple[str, str]:
+        """Its OpenCL type, and text that its name must hold."""
+        virtual = self.board.settings.virtual
+        return ("cpu", "") if virtual else ("gpu", self.board.profile.spec.opencl_device)
+
+    def conditions(self, engine: str) -> str:
+        """A hash of all that an engine's proof depends on."""
+        settings = self.board.settings
+        return fingerprint(
+            [
+                *(self._installed(engine).model_dump(), self._witness.key, settings.env),
+                *(self.facts.kernel, self.driver.library, self.driver.stamps),
+                *(governors.arguments(self.governors), self.expected_device),
+                settings.accept_unproven,
+            ]
+        )
+
+    def standing_proof(self, engine: str) -> Proof | None:
+        proof = self.facts.proofs.engines.get(engine)
+        unchanged = proof and proof.conditions == self.conditions(engine)
+        return proof if unchanged and not self.missing_parts([engine]) else None
+
+    @property
+    def notes(self) -> list[str]:
+        """What was asked for and cannot be had on this board."""
+        chosen = hooks.choose(self.generation().environment, self.facts)
+        return governors.notes(self.board.settings, self.facts) + chosen.notes
+
+    def changes(self) -> Iterator[Change]:
+        facts, generation = self.facts, self.generation()
+        if self.driver.package:
+            yield Change(f"install the OpenCL driver {self.driver.package}")
+        for part in self.missing_parts(self.kits):
+            yield Change(f"install {part.title}")
+        for governor in self.governors:
+            before, after = governor.clock.governor, governor.wanted
+            if not governor.in_force:
+                summary = f"change {governor.clock} from {before} to {after}"
+                yield Change(summary, governor.clock.device, f"{before}\n", f"{after}\n")
+        for engine in self.kits:
+            if not self.standing_proof(engine):
+                yield Change(f"prove {engine} with a smoke inference")
+        if facts.live != generation.id or generation.folder not in facts.intact:
+            verb = "repair" if facts.live == generation.id else "switch to"
+            # Its id depends on the driver's path, which is not known before the driver is there.
+            which = "a new generation" if self.driver.package else f"generation {generation.id}"
+            path = f"{generation.environment.root}/env.sh"
+            yield Change(f"{verb} {which}", path, facts.live_env, generation.files["env.sh"])
+        for hook in hooks.choose(generation.environment, facts).pending(facts):
+            after = f"a link to {hook.content}\n" if hook.kind == "link" else hook.content
+            yield Change(f"write {hook.path}", hook.path, facts.paths.get(hook.path, ""), after)
