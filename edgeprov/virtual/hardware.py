@@ -1,0 +1,52 @@
+"""A virtual board's /sys and /proc: plain files, shaped like its profile's SoC."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from edgeprov.config.profiles import Profile
+
+REAL_PROC = "/run/proc"
+
+
+def write_tree(root: Path, files: Mapping[str, object], links: Mapping[str, str]) -> None:
+    for name in (*files, *links):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (root / name).write_text(str(content))
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+
+
+def power_on(root: Path, profile: Profile) -> None:
+    """Write them afresh, with every governor at its default."""
+    for folder in ("sys", "proc"):
+        shutil.rmtree(root / folder, ignore_errors=True)
+        (root / folder).mkdir()
+    spec = profile.spec
+    files: dict[str, object] = {}
+    links = {f"proc/{n}": f"{REAL_PROC}/{n}" for n in ("self", "cpuinfo", "meminfo", "mounts")}
+    if spec.compatible:
+        tree = "sys/firmware/devicetree/base"
+        files[f"{tree}/compatible"] = f"edgeprov,virtual-board\0{spec.compatible[0]}\0"
+        files[f"{tree}/model"] = f"Virtual board: {spec.description}\0"
+        links["proc/device-tree"] = f"../{tree}"
+    for devfreq in spec.virtual_devfreq:
+        node = f"devices/platform/{devfreq.device}/devfreq/{devfreq.device}"
+        hertz = [mhz * 1_000_000 for mhz in devfreq.mhz]
+        values = {
+            "governor": devfreq.governor,
+            "available_governors": f"powersave performance {devfreq.governor}",
+            "available_frequencies": " ".join(map(str, hertz)),
+            "cur_freq": min(hertz),
+            "min_freq": min(hertz),
+            "max_freq": max(hertz),
+        }
+        files |= {f"sys/{node}/{name}": f"{value}\n" for name, value in values.items()}
+        links[f"sys/class/devfreq/{devfreq.device}"] = f"../../{node}"
+    for number, mhz in spec.virtual_cpu_mhz.items():
+        policy = f"sys/devices/system/cpu/cpufreq/policy{number}"
+        files[f"{policy}/scaling_governor"] = "ondemand\n"
+        files[f"{policy}/scaling_available_governors"] = "ondemand powersave performance\n"
+        files[f"{policy}/scaling_cur_freq"] = f"{mhz * 1000}\n"
+    write_tree(root, files, links)
