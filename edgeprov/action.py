@@ -1,0 +1,87 @@
+"""The base of the collection's action plugins: the seam between Ansible and provisioning."""
+
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from edgeprov.board.shell import Shell
+from edgeprov.build.cache import Cache
+from edgeprov.config.lab import Board, validate
+from edgeprov.config.variables import read_host
+from edgeprov.errors import EdgeprovError
+from edgeprov.provisioning import Provisioning, State
+from edgeprov.report import describe
+from edgeprov.virtual.board import VirtualBoard
+
+PROGRESS = "edgeprov: "
+"""Starts each line of progress, so that the command line can pick them out of Ansible's output."""
+OUTCOME = "edgeprov_outcome"
+"""The key of a task's result that holds the board's report so far."""
+
+Result = dict[str, Any]
+
+
+def say(message: str) -> None:
+    Display().display(PROGRESS + message)
+
+
+class BoardAction(ActionBase):
+    """One step for one board. Its state passes from task to task as the fact `edgeprov`."""
+
+    _supports_check_mode = False
+
+    def step(self, run: Provisioning) -> Result:
+        raise NotImplementedError
+
+    def resume(self, board: Board, task_vars: dict[str, Any]) -> Provisioning:
+        state = State.model_validate(task_vars["ansible_facts"]["edgeprov"])
+        return Provisioning(board, Shell(self._execute), Cache.default(), self._say, state)
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        result: Result = super().run(tmp, task_vars)
+        assert task_vars is not None
+        run = None
+        try:
+            [self._board] = validate([read_host(task_vars, self._templar)])
+            run = self.resume(self._board, task_vars)
+            result |= self.step(run)
+        except (EdgeprovError, OSError) as error:
+            result |= {"failed": True, "msg": str(error)}
+        if run and result.get("failed"):
+            result[OUTCOME] = run.state.outcome.model_dump()
+        elif run:
+            result["ansible_facts"] = {"edgeprov": run.state.model_dump()}
+        return result
+
+    def conclude(self, run: Provisioning, *lines: str) -> None:
+        """The last word on a board, for those who run the playbook themselves."""
+        report = run.state.outcome.board
+        for line in (*lines, *map(describe, report.smoke), *report.notes):
+            Display().display(f"{report.label}: {line}")
+
+    def _say(self, message: str) -> None:
+        say(f"{self._board.label}: {message}")
+
+    def _execute(self, command: str, data: bytes, root: bool) -> tuple[int, str, str]:
+        if self._board.sandboxed:
+            self._enter_sandbox()
+        try:
+            done = self._low_level_execute_command(command, sudoable=root, in_data=data)
+        except AnsibleConnectionFailure:
+            raise
+        except AnsibleError as error:
+            advice = "Give it with --ask-become-pass, or as ansible_become_password in a vault"
+            raise EdgeprovError(
+                f"{error}. {advice}" if "password" in str(error) else error
+            ) from error
+        return done["rc"], done["stdout"], done["stderr"]
+
+    def _enter_sandbox(self) -> None:
+        """Reach the virtual board, whatever user, key or jump host its groups have."""
+        virtual = VirtualBoard.of(self._board, Cache.default())
+        virtual.ensure()
+        self._connection.set_option("ssh_args", virtual.ssh_args)
+        for option in ("ssh_common_args", "ssh_extra_args", "remote_user", "private_key_file"):
+            self._connection.set_option(option, None)

@@ -1,0 +1,100 @@
+"""What the tasks do. Those that concern boards return the exit status."""
+
+import json
+from pathlib import Path
+
+from edgeprov import controller, prerequisites
+from edgeprov.board import governors
+from edgeprov.board.facts import CLOCK_NAMES
+from edgeprov.build.cache import Cache
+from edgeprov.cli import display, playbook
+from edgeprov.config.inventory import Lab
+from edgeprov.config.lab import Board
+from edgeprov.config.profiles import load_profiles
+from edgeprov.plan import Plan
+from edgeprov.report import BoardReport, Outcome, Report
+
+
+def provision(lab: Lab, options: playbook.Options, as_json: bool) -> int:
+    packages = controller.missing_packages(lab.boards)
+    if options.check and packages:
+        return plan(lab, offline=False, as_json=as_json)
+    # The playbook would install them too, but only here can sudo ask for a password.
+    prerequisites.install(packages, display.say)
+    report = Report.merged(playbook.run(lab, options), options.check)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    elif options.check:
+        display.show_plan(report)
+    else:
+        display.show_results(report)
+    return int(any(board.status != "ok" for board in report.boards))
+
+
+def plan(lab: Lab, offline: bool, as_json: bool) -> int:
+    packages = controller.missing_packages(lab.boards)
+    if packages:
+        display.say(f"provision would install on this machine: {' '.join(packages)}")
+    # Without its packages, a virtual board cannot be switched on.
+    asked = [board for board in lab.boards if not (offline or (packages and board.sandboxed))]
+    answers = {}
+    if asked:
+        outcomes = playbook.run(
+            Lab(lab.inventory, asked, lab.vault_password), playbook.Options(True)
+        )
+        answers = {outcome.board.name: outcome for outcome in outcomes}
+    report = Report.merged([_or_assumed(b, answers.get(b.name)) for b in lab.boards], check=True)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    else:
+        display.show_plan(report)
+    return int(any(board.status == "failed" for board in report.boards))
+
+
+def _or_assumed(board: Board, answer: Outcome | None) -> Outcome:
+    if answer and answer.board.status != "unreachable":
+        return answer
+    assumed = Plan.assumed(board)
+    outcome = Outcome.planned(assumed, Cache.default())
+    report = outcome.board
+    if answer:
+        report.status, report.error = answer.board.status, answer.board.error
+    report.changed = True
+    report.notes = [f"not probed: assumed to be a bare {board.assumed_arch} board with OpenCL"]
+    report.changes = [
+        *(f"install {part.title}" for part in assumed.parts(board.engines)),
+        *(
+            f"set the {CLOCK_NAMES[kind]} governor to {name}"
+            for kind, name in governors.asked_for(board.settings).items()
+        ),
+        *(f"prove {engine} with a smoke inference" for engine in board.engines),
+        f"switch to a new generation in {board.settings.prefix}",
+    ]
+    return outcome
+
+
+def validate(lab: Lab, as_json: bool) -> None:
+    report = Report(check=True, boards=[BoardReport.of(board) for board in lab.boards])
+    if as_json:
+        print(report.model_dump_json(indent=2))
+        return
+    rows = [[board.label, board.profile.name, ", ".join(board.engines)] for board in lab.boards]
+    display.show_table(["board", "profile", "engines"], rows)
+    print(f"{lab.inventory} is valid.")
+
+
+def boards(inventory: Path, as_json: bool) -> None:
+    folder = (inventory.parent if inventory.is_file() else inventory).absolute()
+    profiles = [
+        {
+            "name": profile.name,
+            "description": profile.spec.description,
+            "arch": profile.spec.arch or "any",
+            "source": "built in" if profile.built_in else str(profile.path),
+        }
+        for profile in load_profiles(folder).values()
+    ]
+    if as_json:
+        print(json.dumps({"version": 1, "profiles": profiles}, indent=2))
+    else:
+        display.show_table(list(profiles[0]), [list(profile.values()) for profile in profiles])

@@ -1,0 +1,122 @@
+"""Output for a person. Progress goes to standard error, and results to standard output."""
+
+import sys
+import textwrap
+import time
+from collections.abc import Sequence
+from typing import Self
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from edgeprov.report import BoardReport, Report, describe
+
+_STYLES = {
+    **dict.fromkeys(("passed", "changed", "unchanged"), "green"),
+    **dict.fromkeys(("failed", "unreachable"), "bold red"),
+    "unproven": "yellow",
+}
+_UNLIMITED = 1000
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+class Progress:
+    """Lines stamped with the time since the start, above a spinner where there is a terminal."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False, soft_wrap=True)
+        self._spinner = self._console.status("Starting Ansible")
+        self._start = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._spinner.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._spinner.stop()
+
+    def stage(self, name: str) -> None:
+        self._spinner.update(Text(name))
+
+    def say(self, message: str) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
+        self._console.print(Text.assemble((f"{minutes:2}:{seconds:02}  ", "dim"), message))
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for title in header:
+        table.add_column(title, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _UNLIMITED).print(table)
+
+
+def show_results(report: Report) -> None:
+    header = ["board", "state", "engine", "verdict", "device", "class", "first run", "latency"]
+    show_table(header, [row for board in report.boards for row in _rows(board)])
+    print()
+    for board in report.boards:
+        _show_lines(board, [*_details(board), *board.notes])
+    if any(board.virtual and board.smoke for board in report.boards):
+        print("A virtual board runs OpenCL on this machine's CPU. Its timings are not a board's.")
+    if all(board.status == "ok" and not board.changes for board in report.boards):
+        print("Nothing was built and nothing was changed.")
+
+
+def _rows(board: BoardReport) -> list[list[str]]:
+    def milliseconds(value: float | None) -> str:
+        return "" if value is None else f"{value:,.0f} ms" if value >= 100 else f"{value:.1f} ms"
+
+    state = board.status if board.status != "ok" else "changed" if board.changed else "unchanged"
+    rows = [
+        [
+            *(board.label, state, smoke.engine, smoke.verdict, smoke.device or ""),
+            "" if smoke.top1 is None else str(smoke.top1),
+            *map(milliseconds, (smoke.first_run_ms, smoke.latency_ms)),
+        ]
+        for smoke in board.smoke
+    ]
+    return rows or [[board.label, state]]
+
+
+def _details(board: BoardReport) -> list[str]:
+    if board.error:
+        return [board.error]
+    lines = [f"generation {board.generation} is live"] if board.generation else []
+    for smoke in board.smoke:
+        proof = f"{smoke.kernels} kernels witnessed, scores within {smoke.max_error:.1g}"
+        lines.append(
+            f"{smoke.engine} on {smoke.date}: {smoke.cause or proof + ' of the reference'}"
+        )
+    for clock in board.governors:
+        frequency = f" at {clock.frequency_hz / 1e6:.0f} MHz" if clock.frequency_hz else ""
+        lines.append(f"{clock}: {clock.governor}{frequency}")
+    return lines
+
+
+def show_plan(report: Report) -> None:
+    for build in report.builds:
+        print(f"{'cached' if build.cached else 'would build'}: {build.title} ({build.key})")
+        for command in () if build.cached else build.commands:
+            print(f"  $ {command}")
+    print()
+    for board in report.boards:
+        evidence = [
+            f"{name} has evidence level '{level}'" for name, level in board.evidence.items()
+        ]
+        changes = [f"would {change}" for change in board.changes]
+        if board.error:
+            changes.insert(0, f"{board.status}: {board.error}")
+        changes = changes or ["nothing to change", *map(describe, board.smoke)]
+        _show_lines(board, [*board.notes, *changes, *evidence])
+    print("Nothing was changed.")
+
+
+def _show_lines(board: BoardReport, lines: Sequence[str]) -> None:
+    print(board.label, textwrap.indent("\n".join(lines), "  "), sep="\n")

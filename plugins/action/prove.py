@@ -1,0 +1,9 @@
+"""Run and judge the smoke inferences of the staged generation."""
+
+from edgeprov.action import BoardAction, Result
+from edgeprov.provisioning import Provisioning
+
+
+class ActionModule(BoardAction):
+    def step(self, run: Provisioning) -> Result:
+        return {"changed": run.prove()}

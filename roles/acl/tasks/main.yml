@@ -1,0 +1,4 @@
+---
+- name: Build Compute Library
+  edgeprov.lab.build:
+    engine: acl

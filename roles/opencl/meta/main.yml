@@ -1,0 +1,4 @@
+---
+galaxy_info:
+  standalone: false
+  description: Give a board the OpenCL driver that it lacks

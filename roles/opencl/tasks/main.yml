@@ -1,0 +1,3 @@
+---
+- name: Check the OpenCL driver
+  edgeprov.lab.install_driver:
