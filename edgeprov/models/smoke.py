@@ -1,6 +1,7 @@
 """The smoke model as a build: an ONNX graph, one input, and ONNX Runtime's output for it."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,7 @@ class SmokeModel:
         return scores
 
     def _make(self, shop: Workshop) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Its wheels report to their makers by default.
         import numpy as np
         import onnxruntime
 

@@ -1,6 +1,7 @@
 """Single files: at a URL, on the controller, or on the Hugging Face Hub."""
 
 import http.client
+import os
 import shutil
 import urllib.request
 from pathlib import Path
@@ -52,6 +53,7 @@ class HubFile(PinnedFile):
         return f"{self.name} of {self.hub} on the Hugging Face Hub"
 
     def download(self, destination: Path) -> None:
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import hf_hub_download
 
         try:

@@ -1,5 +1,6 @@
 """Creating a virtual board, and the ssh configuration that reaches it."""
 
+import os
 import re
 import shlex
 import shutil
@@ -29,8 +30,10 @@ USER, USER_ID = "edgeprov", 1000
 DRIVER_ENVIRONMENT = {
     "OPENCL_LAYERS": "/var/lib/virtual-board/layer.so",
     "POCL_CACHE_DIR": "/var/cache/pocl",
+    # PoCL would look for these in /sys.
+    "HWLOC_SYNTHETIC": f"numa:1(memory=4GB) core:{len(os.sched_getaffinity(0))} pu:1",
 }
-_SHARED_WITH_CONTROLLER = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives")
+_SHARED_WITH_CONTROLLER = ("/usr", "/etc/alternatives")
 _SYSTEM_FILES = {
     "etc/passwd": f"{USER}:x:{USER_ID}:{USER_ID}::/home/{USER}:/bin/bash\n",
     "etc/group": f"{USER}:x:{USER_ID}:\n",
@@ -94,7 +97,8 @@ class VirtualBoard:
             "etc/OpenCL/vendors/pocl.icd": Path(_POCL.provides).read_text(),
             f"home/{USER}/.ssh/authorized_keys": (self.folder / "key.pub").read_text(),
         }
-        hardware.write_tree(self.root, files, {})
+        links = {name: f"usr/{name}" for name in ("bin", "sbin", "lib", "lib64")}
+        hardware.write_tree(self.root, files, links)
         # Whatever the umask: the server refuses keys that a group could have written.
         _run("chmod", "-R", "go-w", self.root / "home")
 
