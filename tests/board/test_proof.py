@@ -1,0 +1,128 @@
+"""The proof can fail. Each fault is named, and the earlier generation stays live."""
+
+import json
+import shutil
+
+import pytest
+
+from edgeprov.hashing import file_sha256
+from support.lab import GPU_NODE, board_of
+from support.systems import reached_by
+
+NEW_SETTINGS = {"edgeprov_gpu_governor": "powersave", "edgeprov_env": {"TRIAL": "yes"}}
+
+
+@pytest.fixture
+def refused(live_lab):
+    """Asks for a new generation, expects a failure, and checks that the board is as it was."""
+    live = live_lab.live
+
+    def provision(*causes, **variables):
+        live_lab.write(**NEW_SETTINGS | variables)
+        board = live_lab.provision().failed(*causes)
+        assert board["generation"] == live_lab.live == live
+        assert live_lab.governor == "performance"
+        generations = live_lab.root / "opt/edgeprov/generations"
+        assert [generation.name for generation in generations.iterdir()] == [live]
+        assert live_lab.ssh('echo "${TRIAL-unset}"') == "unset\n"
+        return board
+
+    return provision
+
+
+def replace_build(lab, name, change):
+    """As if the build had gone wrong: the cache and the board both take the result as sound."""
+    folder, build = lab.unpack(name), lab.build(name)
+    change(folder)
+    lab.cache.store(build, folder)
+    shutil.rmtree(lab.root / "opt/edgeprov/store" / build.key)
+
+
+def stand_in_for_the_runner(lab, script):
+    replace_build(lab, "acl-smoke", lambda folder: (folder / "acl-smoke").write_text(script))
+
+
+def recite_the_answer(lab):
+    scores = " ".join(map(json.dumps, board_of().model.reference(lab.cache)))
+    lines = ["layers_on_cpu", "first_run_ms 9", "steady_ms 1 1", f"scores {scores}"]
+    stand_in_for_the_runner(lab, "#!/bin/sh\n" + "".join(f"echo acl-smoke: {x}\n" for x in lines))
+
+
+def test_the_driver_is_gone(live_lab, refused):
+    (live_lab.root / "etc/OpenCL/vendors/pocl.icd").unlink()
+    refused("no OpenCL driver", "libmali-midgard-t86x", "edgeprov_opencl_driver")
+
+
+def test_the_driver_is_there_but_does_not_load(live_lab, refused):
+    library = live_lab.ssh("ls /usr/lib/*/libm.so.6 /usr/lib64/libm.so.6 2>&- | head -n 1")
+    (live_lab.root / "etc/OpenCL/vendors/pocl.icd").write_text(library)
+    board = refused("no usable OpenCL driver", "stays live")
+    assert board["smoke"][0]["verdict"] == "failed"
+
+
+def test_the_weights_are_corrupt(live_lab, refused):
+    def corrupt(folder):
+        with (folder / "weights.bin").open("r+b") as weights:
+            weights.write(bytes(4096))
+
+    replace_build(live_lab, "acl-model", corrupt)
+    [smoke] = refused("wrong answer", "differ from the reference")["smoke"]
+    assert smoke["verdict"] == "failed"
+    assert smoke["kernels"] > 0
+
+
+def test_the_weights_are_corrupt_at_their_source(live_lab, refused, warm_cache):
+    [default] = board_of().model.weights
+    content = bytearray(default.fetch(warm_cache.root / "downloads").read_bytes())
+    content[-4_000_000:] = bytes(4_000_000)
+    weights = live_lab.folder / "weights.safetensors"
+    weights.write_bytes(content)
+    source = {"file": str(weights), "sha256": file_sha256(weights)}
+    refused("the weights are damaged", edgeprov_smoke_weights=source)
+
+
+def test_the_right_answer_with_no_kernel_is_unproven(live_lab, refused):
+    recite_the_answer(live_lab)
+    [smoke] = refused("the witness saw 0 OpenCL kernels")["smoke"]
+    assert (smoke["verdict"], smoke["top1"], smoke["device"]) == ("unproven", 285, None)
+
+
+def test_an_inventory_may_accept_unproven_and_is_still_told(live_lab):
+    recite_the_answer(live_lab)
+    live_lab.write(edgeprov_accept_unproven=True)
+    run = live_lab.provision()
+    assert (run.status, run.board["smoke"][0]["verdict"]) == (0, "unproven")
+    live_lab.write()
+    live_lab.provision().failed("unproven")
+
+
+def test_a_cpu_device_where_a_gpu_is_expected(live_lab, refused):
+    virtual = live_lab.virtual()
+    as_if_real = reached_by(virtual, virtual.server_command()) | {
+        "edgeprov_virtual": False,
+        "edgeprov_arch": board_of(edgeprov_virtual=True).assumed_arch,
+    }
+    [smoke] = refused("a CPU-type OpenCL device, where a Mali GPU is expected", **as_if_real)[
+        "smoke"
+    ]
+    assert (smoke["verdict"], smoke["top1"]) == ("failed", 285)
+
+
+def test_a_hung_program_is_stopped(live_lab, refused):
+    stand_in_for_the_runner(live_lab, "#!/bin/sh\nexec sleep 600\n")
+    refused("stopped after edgeprov_smoke_timeout", edgeprov_smoke_timeout=1)
+
+
+def test_a_governor_that_the_kernel_refuses(live_lab, refused):
+    (live_lab.root / GPU_NODE / "governor").chmod(0o444)
+    refused("reads 'performance' after 'powersave' was written", "it offers: powersave")
+
+
+def test_a_new_driver_is_proved_again(live_lab):
+    [first] = live_lab.provision().passed()["smoke"]
+    icd = live_lab.root / "etc/OpenCL/vendors/pocl.icd"
+    live_lab.ssh(f"cp /usr/lib/*/{icd.read_text().strip()} /opt/libnewer.so")
+    icd.with_name("second.icd").write_text("/opt/libnewer.so\n")
+    run = live_lab.provision("--check")
+    assert run.board["changes"] == ["prove acl with a smoke inference"]
+    assert (first["verdict"], run.board["smoke"]) == ("passed", [])

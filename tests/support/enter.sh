@@ -1,0 +1,20 @@
+#!/bin/sh
+# enter ROOT COMMAND...: run a command in a board's root, from within new namespaces.
+# bwrap cannot do this job: it forbids setuid programs, and sudo is one.
+
+set -eu
+root=$1
+shift
+for folder in usr etc/alternatives; do
+    mkdir -p "$root/$folder"
+    mount --bind -o ro "/$folder" "$root/$folder"
+done
+mkdir -p "$root/dev" "$root/tmp" "$root/run/proc"
+mount -t tmpfs tmpfs "$root/tmp"
+mount -t proc -o ro proc "$root/run/proc"
+mount -t tmpfs -o mode=755 tmpfs "$root/dev"
+for device in null zero urandom; do
+    touch "$root/dev/$device"
+    mount --bind "/dev/$device" "$root/dev/$device"
+done
+exec chroot "$root" "$@"

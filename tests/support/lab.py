@@ -1,0 +1,156 @@
+"""A lab in a temporary folder, driven through the real commands."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from edgeprov.config.lab import Host, Variable, validate
+from edgeprov.plan import Plan
+from edgeprov.virtual.board import VirtualBoard
+
+REPOSITORY = Path(__file__).parents[2]
+SCRIPTS = Path(sys.executable).parent
+GPU_NODE = "sys/class/devfreq/ff9a0000.gpu"
+VIRTUAL = {"edgeprov_board": "rk3399", "edgeprov_virtual": True, "edgeprov_smoke_runs": 2}
+
+
+def board_of(inventory=Path("/lab/inventory/hosts.yml"), name="board", **variables):
+    """A validated board, without Ansible."""
+    variables = {"edgeprov_board": "rk3399"} | variables
+    host = Host(name, inventory, {k: Variable(v, str(inventory)) for k, v in variables.items()})
+    [board] = validate([host])
+    return board
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def report(self):
+        return json.loads(self.stdout)
+
+    @property
+    def board(self):
+        [board] = self.report["boards"]
+        return board
+
+    def passed(self):
+        assert self.status == 0, self.stdout + self.stderr
+        assert [(s["verdict"], s["top1"]) for s in self.board["smoke"]] == [("passed", 285)]
+        return self.board
+
+    def failed(self, *causes):
+        assert self.status == 1, self.stdout + self.stderr
+        assert self.board["status"] == "failed"
+        for cause in causes:
+            assert cause in self.board["error"]
+        return self.board
+
+
+class Lab:
+    def __init__(self, folder, cache):
+        self.folder, self.cache = folder, cache
+        self.inventory = folder / "inventory/hosts.yml"
+        self.inventory.parent.mkdir(parents=True)
+        self.env = os.environ | {
+            "EDGEPROV_CACHE": str(cache.root),
+            "ANSIBLE_HOME": str(folder / ".ansible"),
+        }
+
+    def write(self, **variables):
+        self.write_hosts({"board": VIRTUAL | variables})
+
+    def write_hosts(self, hosts):
+        self.inventory.write_text(yaml.safe_dump({"boards": {"hosts": hosts}}, allow_unicode=True))
+
+    def run(self, program, *arguments):
+        done = subprocess.run(
+            [SCRIPTS / program, *arguments],
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert "Traceback" not in done.stdout + done.stderr
+        return Run(done.returncode, done.stdout, done.stderr)
+
+    def edgeprov(self, *arguments):
+        return self.run("edgeprov", *arguments)
+
+    def provision(self, *flags):
+        return self.edgeprov("provision", "--json", *flags)
+
+    def playbook(self, *flags):
+        playbook = REPOSITORY / "playbooks/provision.yml"
+        return self.run("ansible-playbook", "-i", "inventory", playbook, *flags)
+
+    def virtual(self, name="board", profile="rk3399"):
+        board = board_of(self.inventory, name, edgeprov_board=profile, edgeprov_virtual=True)
+        virtual = VirtualBoard.of(board, self.cache)
+        virtual.ensure()
+        return virtual
+
+    @property
+    def root(self):
+        return self.virtual().root
+
+    @property
+    def live(self):
+        return (self.root / "opt/edgeprov/current").readlink().name
+
+    @property
+    def governor(self):
+        return (self.root / GPU_NODE / "governor").read_text().strip()
+
+    def ssh(self, command, stdin="", ssh_args=None):
+        argv = ["ssh", *shlex.split(ssh_args or self.virtual().ssh_args), "board", command]
+        done = subprocess.run(argv, input=stdin, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def build(self, name):
+        plan = Plan.assumed(board_of(**VIRTUAL))
+        return next(build for build in plan.builds(["acl"]) if build.name == name)
+
+    def unpack(self, name):
+        """A copy of a build's result, without the listings that packing adds."""
+        folder = self.folder / f"unpacked-{name}"
+        folder.mkdir()
+        subprocess.run(["tar", "-xf", self.cache.get(self.build(name)).archive], cwd=folder)
+        for listing in (".sha256", ".links"):
+            (folder / listing).unlink()
+        return folder
+
+    def borrow_builds(self, warm):
+        (self.cache.root / "builds").mkdir(parents=True)
+        for file in (warm.root / "builds").iterdir():
+            (self.cache.root / "builds" / file.name).symlink_to(file)
+        (self.cache.root / "pocl").symlink_to(warm.root / "pocl")
+
+    def clone_board(self, other):
+        folder = self.virtual().folder
+        shutil.rmtree(folder)
+        shutil.copytree(other.virtual().folder, folder, symlinks=True)
+
+    def remove_boards(self):
+        shutil.rmtree(self.cache.root / "virtual", ignore_errors=True)
+
+
+def snapshot(root):
+    """Every file and link of a board, with its time. Its clock may tick, as a kernel's would."""
+    return {
+        str(path.relative_to(root)): path.lstat().st_mtime_ns
+        for path in root.rglob("*")
+        if (path.is_symlink() or path.is_file()) and path.name != "cur_freq"
+    }
