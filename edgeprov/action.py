@@ -13,7 +13,7 @@ from edgeprov.config.variables import read_host
 from edgeprov.errors import EdgeprovError
 from edgeprov.provisioning import Provisioning, State
 from edgeprov.report import describe
-from edgeprov.virtual.board import VirtualBoard
+from edgeprov.virtual.board import USER, VirtualBoard
 
 PROGRESS = "edgeprov: "
 """Starts each line of progress, so that the command line can pick them out of Ansible's output."""
@@ -82,6 +82,7 @@ class BoardAction(ActionBase):
         """Reach the virtual board, whatever user, key or jump host its groups have."""
         virtual = VirtualBoard.of(self._board, Cache.default())
         virtual.ensure()
-        self._connection.set_option("ssh_args", virtual.ssh_args)
-        for option in ("ssh_common_args", "ssh_extra_args", "remote_user", "private_key_file"):
-            self._connection.set_option(option, None)
+        options = {"ssh_args": virtual.ssh_args, "remote_user": USER}
+        options |= dict.fromkeys(("ssh_common_args", "ssh_extra_args", "private_key_file"), "")
+        for option, value in options.items():
+            self._connection.set_option(option, value)

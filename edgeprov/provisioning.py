@@ -14,7 +14,7 @@ from edgeprov.config.lab import Board
 from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Change, Plan
 from edgeprov.proof.verdict import Expectation, Trial, judge
-from edgeprov.report import Outcome, describe
+from edgeprov.report import BoardReport, Outcome, describe
 from edgeprov.sources.base import PinnedFile
 from edgeprov.sources.choice import first_available
 
@@ -55,7 +55,7 @@ class Provisioning:
         cls, board: Board, shell: Shell, cache: Cache, say: Callable[[str], None]
     ) -> "Provisioning":
         found = probe(board, shell)
-        outcome = Outcome.planned(Plan.assumed(board), cache)
+        outcome = Outcome(board=BoardReport.of(board))
         return cls(
             board, shell, cache, say, State(facts=found, outcome=outcome, engines=[*board.engines])
         )

@@ -58,7 +58,9 @@ class Shell:
             f'eval "$(n={count}; while [ $n -gt 0 ] && IFS= read -r line; '
             'do printf "%s\\n" "$line"; n=$((n - 1)); done)"'
         )
-        status, stdout, stderr = self.execute(loader, text.encode() + data, root)
+        # In a shell of its own: Ansible appends "&& ...", which would switch off set -e.
+        command = shlex.join(["sh", "-c", loader])
+        status, stdout, stderr = self.execute(command, text.encode() + data, root)
         reply = Reply(stdout)
         if status or not reply.lines("end"):
             said = _CONTROL.sub("", stderr).strip().split("\n")[-5:]

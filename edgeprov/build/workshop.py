@@ -80,12 +80,10 @@ class Workshop:
             )
             output, parent = "", os.getppid()
             while not _ends_soon(process):
-                if os.getppid() != parent:
-                    # Ansible was killed, and its workers were not. An interrupted build tool saves
-                    # what it has done.
-                    process.send_signal(signal.SIGINT)
-                    process.wait()
-                    os._exit(1)
+                if os.getppid() != parent and os.getpgrp() == os.getpid():
+                    # Ansible was killed, and this worker of its was not. Interrupt it and all that
+                    # it started, as a terminal would: scons then saves what it has done.
+                    os.killpg(os.getpid(), signal.SIGINT)
                 output += reader.read()
                 if watch:
                     watch(output)

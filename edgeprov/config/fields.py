@@ -4,9 +4,16 @@ import difflib
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetJsonSchemaHandler,
+    ValidationInfo,
+)
 
 
 class Strict(BaseModel):
@@ -72,9 +79,17 @@ def matching(pattern: str, expected: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+class _MakesList(BeforeValidator):
+    """Tells editors, too, that one item may stand for the list."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        listed = handler(schema)
+        return {"anyOf": [listed, listed["items"]]}
+
+
 AnyCase = BeforeValidator(_fold)
-OneOrMore = BeforeValidator(_listed)
-Words = BeforeValidator(_words)
+OneOrMore = _MakesList(_listed)
+Words = _MakesList(_words)
 
 Text = Annotated[str, BeforeValidator(_text), AfterValidator(_one_line)]
 Sha256 = Annotated[Text, AnyCase, matching("[0-9a-f]{64}", "a SHA-256 hash (64 hex digits)")]

@@ -64,6 +64,8 @@ def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool
 
 
 def _unreadable(inventory: Path, error: AnsibleError) -> str:
+    if "vault" in error.message.lower():
+        return f"{error} Use --ask-vault-pass, or set ANSIBLE_VAULT_PASSWORD_FILE."
     for file in inventory.glob("*") if inventory.is_dir() else [inventory]:
         ini = file.is_file() and file.suffix in ("", ".ini")
         if ini and file.read_bytes().startswith(codecs.BOM_UTF8):

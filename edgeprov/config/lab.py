@@ -65,8 +65,8 @@ class Board:
 
     @property
     def assumed_arch(self) -> Arch:
-        declared = None if self.sandboxed else self.settings.arch or self.profile.spec.arch
-        return declared or controller_arch()
+        usual = None if self.settings.virtual else self.profile.spec.arch
+        return self.settings.arch or usual or controller_arch()
 
     @property
     def model(self) -> SmokeModel:
@@ -147,8 +147,8 @@ class _Check:
             self._report(key, cause)
         if board.settings.virtual and not self.host.over_ssh:
             self._report("edgeprov_virtual", "a virtual board needs ssh; remove ansible_connection")
-        if board.sandboxed and board.settings.arch not in (None, board.assumed_arch):
-            cause = f"a virtual board runs this machine's {board.assumed_arch}; remove it"
+        if board.sandboxed and board.settings.arch not in (None, controller_arch()):
+            cause = f"a virtual board runs this machine's {controller_arch()}; remove it"
             self._report("edgeprov_arch", cause)
 
     def _profile(self) -> Profile | None:

@@ -18,6 +18,8 @@ from edgeprov.config.fields import (
     unknown,
 )
 from edgeprov.engines import ENGINES
+from edgeprov.models.smoke import RESNET18_WEIGHTS
+from edgeprov.sources.base import PinnedFile
 from edgeprov.sources.choice import File, FileSources, Url, by_key
 from edgeprov.target import Arch
 
@@ -34,7 +36,7 @@ _SESSION_VARIABLES = {"PATH", "HOME", "SHELL", "USER", "LOGNAME", "IFS"}
 
 def _governor(name: str) -> str:
     """Vendor kernels invent governors, so only a near miss of a common one is refused here."""
-    if name not in _COMMON_GOVERNORS and suggest(name, _COMMON_GOVERNORS, cutoff=0.88):
+    if not name.startswith(_COMMON_GOVERNORS) and suggest(name, _COMMON_GOVERNORS, cutoff=0.88):
         raise ValueError(unknown("governor", name, _COMMON_GOVERNORS))
     return name
 
@@ -60,6 +62,13 @@ def _variable_name(name: str) -> str:
     if name in _SESSION_VARIABLES or name.upper().startswith("EDGEPROV_"):
         raise ValueError(f"{name} cannot be set for every login and service; remove it")
     return name
+
+
+def _same_weights(sources: list[PinnedFile]) -> list[PinnedFile]:
+    """Other weights would make their own reference, and so could never be found wrong."""
+    if any(source.sha256 != RESNET18_WEIGHTS.sha256 for source in sources):
+        raise ValueError(f"must be copies of {RESNET18_WEIGHTS}, sha256 {RESNET18_WEIGHTS.sha256}")
+    return sources
 
 
 def _whole_number_as_text(value: object) -> object:
@@ -110,8 +119,8 @@ class Settings(Strict):
     """The OpenCL library on the board that engines must use. By default it is found."""
     opencl_driver: _Driver | None = None
     """What to install on a board with no OpenCL driver: a package, or a pinned .deb or .so."""
-    smoke_weights: FileSources | None = None
-    """Where to get the smoke model's weights. By default the Hugging Face Hub."""
+    smoke_weights: Annotated[FileSources, AfterValidator(_same_weights)] | None = None
+    """Copies of the smoke model's weights, to use in place of the Hugging Face Hub."""
     smoke_runs: Annotated[int, Field(ge=1, le=10_000)] = 10
     """How many inferences are timed after the first."""
     smoke_timeout: Annotated[int, Field(ge=1)] = 900

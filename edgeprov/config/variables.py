@@ -33,12 +33,15 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
             return Variable(None, place, unreadable=" ".join(str(error).split()))
 
     connection = read("ansible_connection").value if "ansible_connection" in variables else "ssh"
+    name = str(variables["inventory_hostname"])
+    # Within a task, Ansible has filled in an ansible_host for every host.
+    declared = variables["hostvars"].raw_get(name) if "hostvars" in variables else variables
     return Host(
-        name=str(variables["inventory_hostname"]),
+        name=name,
         inventory_file=inventory_file,
         variables={str(key): read(key) for key in variables if _OURS.match(key)},
         in_group=GROUP in variables["group_names"],
-        has_address="ansible_host" in variables,
+        has_address="ansible_host" in declared,
         over_ssh=str(connection).endswith("ssh"),
     )
 

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from PIL import Image
 
-from edgeprov.errors import EdgeprovError
-
 Tensor = NDArray[np.float32]
 
 # As the model's config.json has them: a crop of 224 that is 0.95 of the shorter side.
@@ -31,12 +29,7 @@ def preprocess(photograph: Path) -> Tensor:
 
 
 def to_onnx(weights: Path) -> bytes:
-    try:
-        return _Assembly(safetensors.numpy.load_file(weights)).model()
-    except (safetensors.SafetensorError, KeyError) as error:
-        raise EdgeprovError(
-            f"edgeprov_smoke_weights is not a safetensors file of timm's ResNet-18: {error!r}"
-        ) from error
+    return _Assembly(safetensors.numpy.load_file(weights)).model()
 
 
 class _Assembly:

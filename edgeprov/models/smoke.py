@@ -31,8 +31,7 @@ GRAPH, INPUT, _REFERENCE = "model.onnx", "input.npy", "expected.json"
 class SmokeModel:
     weights: tuple[PinnedFile, ...]
     name = "resnet18"
-    expected_class = 285
-    expected_label = "Egyptian cat"
+    expected_class = 285  # Egyptian cat.
 
     @property
     def build(self) -> Build:
@@ -56,9 +55,8 @@ class SmokeModel:
         scores = np.ravel(session.run(None, {"image": image}))
         if scores.argmax() != self.expected_class:
             raise EdgeprovError(
-                f"the weights are damaged or another model's: ONNX Runtime sees class "
-                f"{scores.argmax()} in the photograph, not {self.expected_class} "
-                f"({self.expected_label}). Check edgeprov_smoke_weights."
+                f"ONNX Runtime sees class {scores.argmax()} in the photograph, not "
+                f"{self.expected_class}, so its output cannot serve as the reference"
             )
         (shop.out / GRAPH).write_bytes(graph)
         (shop.out / _REFERENCE).write_text(json.dumps(scores.tolist()))

@@ -8,7 +8,8 @@ shift 2
 
 elf_header() { dd if="$1" bs=20 count=1 2>/dev/null | od -b | tr '\n' ' '; }
 first_line() { head -n 1 "$1" 2>/dev/null || true; }
-holds() { if grep -qF -e "$2" "$1" 2>/dev/null; then echo true; else echo false; fi; }
+# Without -F, with which BusyBox stops at the first NUL of a library.
+holds() { if grep -q -e "$2" "$1" 2>/dev/null; then echo true; else echo false; fi; }
 
 probe_system() {
     if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi
