@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from edgeprov.hashing import file_sha256
+from edgeprov.models.smoke import RESNET18_WEIGHTS
 from support.lab import GPU_NODE, board_of
 from support.systems import reached_by
 
@@ -56,7 +57,7 @@ def test_the_driver_is_gone(live_lab, refused):
 def test_the_driver_is_there_but_does_not_load(live_lab, refused):
     library = live_lab.ssh("ls /usr/lib/*/libm.so.6 /usr/lib64/libm.so.6 2>&- | head -n 1")
     (live_lab.root / "etc/OpenCL/vendors/pocl.icd").write_text(library)
-    board = refused("no usable OpenCL driver", "stays live")
+    board = refused("the OpenCL driver offers no platform", "stays live")
     assert board["smoke"][0]["verdict"] == "failed"
 
 
@@ -71,14 +72,13 @@ def test_the_weights_are_corrupt(live_lab, refused):
     assert smoke["kernels"] > 0
 
 
-def test_the_weights_are_corrupt_at_their_source(live_lab, refused, warm_cache):
-    [default] = board_of().model.weights
-    content = bytearray(default.fetch(warm_cache.root / "downloads").read_bytes())
-    content[-4_000_000:] = bytes(4_000_000)
-    weights = live_lab.folder / "weights.safetensors"
-    weights.write_bytes(content)
-    source = {"file": str(weights), "sha256": file_sha256(weights)}
-    refused("the weights are damaged", edgeprov_smoke_weights=source)
+def test_the_weights_are_corrupt_at_their_source(live_lab, refused):
+    (live_lab.cache.root / f"builds/{live_lab.build('resnet18').key}.json").unlink()
+    (weights := live_lab.folder / "weights.safetensors").write_text("damaged")
+    source = {"file": str(weights), "sha256": RESNET18_WEIGHTS.sha256}
+    refused(
+        f"its sha256 is {file_sha256(weights)}, not the declared", edgeprov_smoke_weights=source
+    )
 
 
 def test_the_right_answer_with_no_kernel_is_unproven(live_lab, refused):

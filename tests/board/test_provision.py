@@ -74,6 +74,11 @@ def test_every_dry_run_names_the_changes_and_makes_none(live_lab):
     assert snapshot(live_lab.root) == before
 
 
+def test_a_virtual_board_ignores_the_connection_settings_of_its_group(cold_lab):
+    cold_lab.write(ansible_user="rock", ansible_ssh_common_args="-o ProxyCommand=false")
+    assert cold_lab.provision("--check").board["status"] == "ok"
+
+
 def test_a_dry_run_builds_nothing(cold_lab):
     run = cold_lab.provision("--check")
     assert (run.status, run.report["check"], run.board["changed"]) == (0, True, True)

@@ -78,8 +78,10 @@ def test_systemd_starts_the_unit_and_gives_services_the_environment(lab):
     spy = lab.root / "etc/systemd/system-generators/spy"
     write_tree(spy.parent, {"spy": "#!/bin/sh\nenv >/opt/seen\n"}, {})
     spy.chmod(0o755)
+    (lab.root / "sys/fs/cgroup").mkdir(parents=True)
     dump = lab.ssh(
-        "env -i /lib/systemd/systemd --test --system --unit=multi-user.target --no-pager"
+        "unshare --map-root-user --mount --cgroup sh -c 'mount -r -t cgroup2 none /sys/fs/cgroup && "
+        "unshare --map-user=1000 env -i /lib/systemd/systemd --test --system --unit=multi-user.target'"
     )
     assert "edgeprov.service -> start" in dump
     seen = variables_in((lab.root / "opt/seen").read_text())
@@ -125,7 +127,8 @@ def test_a_missing_driver_is_installed_with_apt(lab, given_as):
     (lab.root / "etc/OpenCL/vendors/pocl.icd").unlink()
     package, control = systems.driver_package(lab.folder)
     pinned = {"file": str(package), "sha256": file_sha256(package)}
-    index = f"{control}Filename: driver.deb\nSize: {package.stat().st_size}\nSHA256: {pinned['sha256']}\n"
+    index = f"{control}Filename: driver.deb\nSize: {package.stat().st_size}\n"
+    index += f"SHA256: {pinned['sha256']}\n"
     folders = ("lib/apt/lists/partial", "cache/apt/archives/partial", "log/apt", "lib/dpkg/info")
     files = {f"var/{folder}/.keep": "" for folder in folders} | {
         "var/lib/dpkg/status": "",

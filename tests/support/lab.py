@@ -53,7 +53,7 @@ class Run:
         assert self.status == 1, self.stdout + self.stderr
         assert self.board["status"] == "failed"
         for cause in causes:
-            assert cause in self.board["error"]
+            assert cause in self.board["error"], self.board["error"]
         return self.board
 
 
@@ -115,7 +115,8 @@ class Lab:
 
     def ssh(self, command, stdin="", ssh_args=None):
         argv = ["ssh", *shlex.split(ssh_args or self.virtual().ssh_args), "board", command]
-        done = subprocess.run(argv, input=stdin, capture_output=True, text=True)
+        # On a socket pair, Dropbear puts stray bytes in the variables that would hold addresses.
+        done = subprocess.run(argv, input=stdin, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -154,3 +155,13 @@ def snapshot(root):
         for path in root.rglob("*")
         if (path.is_symlink() or path.is_file()) and path.name != "cur_freq"
     }
+
+
+def library_build(*sources, **variables):
+    """The build of Compute Library. Given sources, it is of the stand-in's release."""
+    if sources:
+        variables = {
+            "edgeprov_acl_sources": list(sources),
+            "edgeprov_acl_version": "19.02",
+        } | variables
+    return Plan.assumed(board_of(**VIRTUAL | variables)).kits["acl"].parts[0]

@@ -1,0 +1,88 @@
+"""Building once, failing clearly, and resuming. With the stand-in library."""
+
+import os
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from edgeprov.build.cache import Cache
+from edgeprov.build.workshop import first_error
+from support.lab import SCRIPTS, library_build
+
+
+def test_many_askers_cause_one_build_of_only_what_ships(cache, tree):
+    build = library_build({"folder": str(tree)})
+    with ThreadPoolExecutor() as pool:
+        made = list(pool.map(lambda _: cache.ensure(build, print), range(4)))
+    assert sorted(made) == [False, False, False, True]
+    assert "static" not in (cache.root / f"logs/{build.key}.log").read_text()
+    assert not list((cache.root / "work").iterdir())
+
+
+@pytest.mark.parametrize("suffix", [".tar.gz", ".json"])
+def test_a_damaged_entry_is_built_again(cache, tree, suffix):
+    build = library_build({"folder": str(tree)})
+    cache.ensure(build, print)
+    (cache.root / f"builds/{build.key}{suffix}").write_text("damaged")
+    assert cache.ensure(build, print)
+
+
+def test_builds_in_different_places_are_the_same_bytes(tmp_path, tree):
+    build = library_build({"folder": str(tree)})
+    caches = [Cache(tmp_path / name) for name in ("one", "another one")]
+    for cache in caches:
+        cache.ensure(build, print)
+    assert len({cache.get(build).archive.read_bytes() for cache in caches}) == 1
+
+
+def test_a_failure_shows_the_first_compiler_error_and_the_log(cold_lab, tree):
+    (tree / "graph.cpp").write_text("int a = first_fault;\nint b = second_fault;\n")
+    source = {"folder": str(tree)}
+    cold_lab.write(edgeprov_acl_version="19.02", edgeprov_acl_sources=source)
+    log = cold_lab.cache.root / f"logs/{library_build(source).key}.log"
+    board = cold_lab.provision().failed("graph.cpp:1:9: error: 'first_fault'", str(log))
+    assert "second_fault" not in board["error"]
+    assert "second_fault" in log.read_text()
+    assert not (cold_lab.root / "opt/edgeprov").exists()
+
+
+def test_a_killed_compiler_is_called_out_of_memory():
+    output = (
+        "g++ -c a.cpp\ng++: fatal error: Killed signal terminated program cc1plus\nscons: *** x"
+    )
+    assert "lower edgeprov_build_jobs" in first_error(output)
+
+
+def test_ctrl_c_stops_a_build_and_the_next_run_resumes_it(cold_lab, tree, tmp_path):
+    # The compiler of the second file waits on this pipe, for as long as the test likes.
+    os.mkfifo(pipe := tmp_path / "pipe.h")
+    script = tree / "SConscript"
+    script.write_text(
+        script.read_text().replace('"core.cpp")', f'"core.cpp", CXXFLAGS="-include {pipe}")')
+    )
+    source = {"folder": str(tree)}
+    cold_lab.write(edgeprov_acl_version="19.02", edgeprov_acl_sources=source)
+    command = [SCRIPTS / "edgeprov", "provision"]
+    run = subprocess.Popen(command, cwd=cold_lab.folder, env=cold_lab.env, stderr=subprocess.PIPE)
+    with pipe.open("w"):
+        run.send_signal(signal.SIGINT)
+        assert b"Run again to resume" in run.communicate()[1]
+        assert run.returncode == 130
+        log = cold_lab.cache.root / f"logs/{library_build(source).key}.log"
+        for _ in range(600):
+            if "writing .sconsign" in log.read_text():
+                break
+            time.sleep(0.1)
+        assert "writing .sconsign" in log.read_text()
+        pipe.unlink()
+        pipe.touch()
+
+    said = []
+    log.write_text("")
+    assert cold_lab.cache.ensure(library_build(source), said.append)
+    assert "resuming an unfinished build" in said
+    assert "core.cpp" in log.read_text()
+    assert "graph.cpp" not in log.read_text()

@@ -1,0 +1,1 @@
+int stand_in_graph() { return 1; }

@@ -1,0 +1,182 @@
+"""Reading a board's replies, and deciding from them."""
+
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgeprov.board import facts, hooks, opencl, records
+from edgeprov.board.environment import Environment
+from edgeprov.board.facts import Facts, Library
+from edgeprov.board.rendering import render
+from edgeprov.board.shell import Reply, Shell
+from edgeprov.errors import EdgeprovError
+from edgeprov.plan import Plan
+from support.lab import board_of
+
+ONE_LINE = st.text(st.characters(exclude_categories=["Cc", "Cs"]))
+ARM64 = "0000000 177 105 114 106 002 001 001" + " 000" * 9 + " 0000020 003 000 267 000 0000024"
+LIB = "/usr/lib/aarch64-linux-gnu"
+
+
+def reply(*rows):
+    return Reply(
+        "".join("\n@edgeprov\t" + "\t".join(row) + "\n" for row in (("elf", ARM64), *rows))
+    )
+
+
+def local_shell(cut=None):
+    def execute(command, data, root):
+        noisy = ["sh", "-c", f"printf 'a login banner'; {command} && sleep 0"]
+        done = subprocess.run(noisy, input=data[:cut], capture_output=True)
+        return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+    return Shell(execute)
+
+
+@given(ONE_LINE)
+def test_any_value_reaches_a_program_unchanged(value):
+    script = render("env.sh", env=Environment.of("/opt/x", [], {"OWN": value}))
+    shown = subprocess.check_output(["sh", "-c", f'{script}\n{script}\nprintf %s "$OWN"'])
+    assert shown.decode() == value
+
+
+def test_arguments_stay_text_and_half_a_script_does_nothing(tmp_path):
+    prefix = tmp_path / 'it\'s $(a) `b` "c"\n板'
+    (doomed := prefix / "generations/unproved").mkdir(parents=True)
+    with pytest.raises(EdgeprovError):
+        local_shell(cut=-10).run("discard", str(prefix))
+    assert doomed.exists()
+    local_shell().run("discard", str(prefix))
+    assert not doomed.exists()
+
+
+def test_a_script_stops_at_its_first_error(tmp_path):
+    (tmp_path / "proofs").write_text("a file where a folder should be")
+    with pytest.raises(EdgeprovError, match="switch failed: mkdir"):
+        local_shell().run("switch", str(tmp_path), "id", "{}")
+    assert not (tmp_path / "current").is_symlink()
+
+
+def test_a_truncated_archive_leaves_nothing_behind(tmp_path):
+    archive = Plan(board_of(), Facts(arch="arm64"), opencl.Driver("/x")).generation().archive()
+    with pytest.raises(EdgeprovError, match="unpack failed"):
+        local_shell().run("unpack", str(tmp_path / "tree"), data=archive[: len(archive) // 2])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_reply_cannot_drive_the_terminal():
+    assert reply(("kernel", "\x1b[2J4.4 {{ 1 }}\r")).text("kernel") == "[2J4.4 {{ 1 }}"
+
+
+KINDS = ["df", "devfreq", "cpufreq", "library", "text", "exists", "manifest.json", "proofs", "live"]
+
+
+@given(st.lists(st.tuples(st.sampled_from(KINDS), st.lists(st.text(), max_size=7))))
+def test_any_reply_can_be_read(rows):
+    assert facts.parse(reply(*([kind, *fields] for kind, fields in rows))).arch == "arm64"
+
+
+@pytest.mark.parametrize(
+    ("device", "driver", "kinds"),
+    [
+        ("ff9a0000.gpu", "mali", ["gpu"]),
+        ("fde60000.gpu-mali", "", ["gpu"]),
+        ("fb000000.gpu-panthor", "panthor", ["gpu"]),
+        ("ffe40000.bifrost", "mali", ["gpu"]),
+        ("ff9a0000.t86x", "mali", ["gpu"]),
+        ("dmc", "rockchip-dmc", ["memory"]),
+        ("fdab0000.npu", "RKNPU", []),
+        ("fdf80200.rkvdec", "mpp_rkvdec2", []),
+    ],
+)
+def test_a_devfreq_node_is_known_by_its_device(device, driver, kinds):
+    row = (
+        "devfreq",
+        f"/sys/devices/platform/{device}",
+        f"../../drivers/{driver}",
+        "userspace",
+        "9",
+    )
+    assert [clock.kind for clock in facts.parse(reply(row)).clocks] == kinds
+
+
+def library(name, role="found", has_opencl=True, is_loader=False):
+    return Library(
+        role=role, path=f"{LIB}/{name}", stamp="1", has_opencl=has_opencl, is_loader=is_loader
+    )
+
+
+LOADER, MALI = library("libOpenCL.so.1", is_loader=True), library("libmali.so.1")
+
+
+@pytest.mark.parametrize(
+    ("libraries", "chosen"),
+    [
+        ([LOADER, MALI, library("libmali.so.1", "icd")], LOADER),
+        ([LOADER, MALI], MALI),
+        ([LOADER, MALI, library("libpocl.so.2", "icd")], MALI),
+        ([library("libOpenCL.so"), MALI], MALI),  # On an A311D, the first is the NPU's.
+        ([library("libOpenCL.so")], library("libOpenCL.so")),
+    ],
+)
+def test_engines_get_the_library_that_leads_to_the_gpu(libraries, chosen):
+    assert (
+        opencl.choose(board_of(), Facts(arch="arm64", libraries=libraries)).library == chosen.path
+    )
+
+
+@pytest.mark.parametrize(
+    ("libraries", "variables", "cause"),
+    [
+        ([LOADER], {}, "no OpenCL driver for arm64. It needs Rockchip's libmali"),
+        ([library("libmali.so", has_opencl=False)], {}, "libmali.so was built without OpenCL"),
+        ([library("libpocl.so.2", "icd")], {}, "but no loader"),
+        ([MALI], {"edgeprov_opencl_library": "/x.so"}, "/x.so is no arm64 OpenCL library"),
+    ],
+)
+def test_a_missing_driver_is_explained(libraries, variables, cause):
+    with pytest.raises(EdgeprovError, match=cause):
+        opencl.choose(board_of(**variables), Facts(arch="arm64", libraries=libraries))
+
+
+def test_a_library_of_another_architecture_does_not_count():
+    row = (
+        "library",
+        "found",
+        f"{LIB}/libmali.so",
+        ARM64.replace("267", "050"),
+        "1",
+        "true",
+        "false",
+    )
+    assert facts.parse(reply(row)).libraries == []
+
+
+def test_a_board_with_no_known_init_is_told_so():
+    env = Environment.of("/opt/x", [], {})
+    sysv = hooks.choose(env, Facts(arch="arm64", shell="/bin/bash", paths={"/etc/rc2.d": ""}))
+    assert "/etc/rc2.d/S99edgeprov" in [hook.path for hook in sysv.wanted]
+    assert sysv.notes == []
+    [note] = hooks.choose(env, Facts(arch="arm64", shell="/bin/bash")).notes
+    assert "will not survive a reboot" in note
+
+
+def test_a_failed_engine_stays_as_it_is_on_the_board():
+    earlier = records.Installed(parts={"acl": "acl-earlier"}, search_paths={})
+    found = Facts(arch="arm64", manifest=records.Manifest(engines={"acl": earlier}))
+    plan = Plan(board_of(), found, opencl.Driver("/x"))
+    assert plan.generation(failed=["acl"]).links["acl"] == "../../store/acl-earlier"
+    assert plan.generation().links["acl"] != "../../store/acl-earlier"
+
+
+def test_a_new_kernel_voids_a_proof_and_keeps_the_generation():
+    old, new = (Plan(board_of(), Facts(arch="arm64", kernel=k), opencl.Driver("/x")) for k in "45")
+    assert old.conditions("acl") != new.conditions("acl")
+    assert old.generation().id == new.generation().id
+
+
+def test_a_newer_format_is_refused_and_not_overwritten():
+    with pytest.raises(EdgeprovError, match="a newer edgeprov"):
+        records.read(records.Manifest, '{"version": 2}')

@@ -1,0 +1,144 @@
+"""The commands that need no build, with Ansible's real loader."""
+
+import subprocess
+
+import pexpect
+import pytest
+
+from support.lab import REPOSITORY, SCRIPTS, VIRTUAL
+
+FAULTY = """\
+boards:
+  vars:
+    edgeprov_acl_version: 24.10
+  hosts:
+    one:
+      edgeprov_board: rk3399
+      edgeprov_virtual: true
+      edgeprov_gpu_govenor: performance
+      edgeprov_prefix: "{{ nowhere }}"
+    two:
+      edgeprov_board: rk3288
+      edgeprov_acl_arch: arm64-v8a
+      ansible_ssh_common_args: -o ProxyCommand=false
+"""
+
+
+@pytest.mark.parametrize("way", ["validate", "provision", "playbook"])
+def test_every_fault_is_reported_before_any_connection(cold_lab, way):
+    cold_lab.inventory.write_text(FAULTY)
+    run = cold_lab.playbook() if way == "playbook" else cold_lab.edgeprov(way)
+    output = run.stdout + run.stderr
+    assert run.status == 2
+    assert "the lab has 4 problems" in output
+    assert "hosts.yml:3: hosts one, two: edgeprov_acl_version: was read as 24.1" in output
+    assert "hosts.yml:8: host one: edgeprov_gpu_govenor: unknown variable" in output
+    assert "hosts.yml:9: host one: edgeprov_prefix: 'nowhere' is undefined" in output
+    assert "hosts.yml:12: host two: edgeprov_acl_arch: for an armhf board" in output
+    assert not cold_lab.cache.root.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("hosts.ini", "\ufeff[boards]\none edgeprov_board=rk3399\n", "byte-order mark"),
+        ("hosts.yml", "boards:\n  hosts: [\n", "hosts.yml"),
+        ("hosts.yml", "all:\n  hosts:\n    one:\n", "has no hosts in the group 'boards'"),
+        ("hosts.ini", "[lab]\none edgeprov_board=rk3399\n", "not in the group 'boards'"),
+        ("hosts.ini", "[boards]\none\n", "host one: edgeprov_board: is required"),
+        (
+            "hosts.ini",
+            "[boards]\none edgeprov_board=rk3399 edgeprov_virtual=true ansible_connection=local\n",
+            "a virtual board needs ssh",
+        ),
+    ],
+)
+def test_an_unusable_inventory_is_never_an_empty_run(cold_lab, name, content, cause):
+    cold_lab.inventory.unlink()
+    cold_lab.inventory.with_name(name).write_text(content)
+    run = cold_lab.provision()
+    assert run.status == 2
+    assert cause in run.report["error"]
+
+
+def test_ini_and_windows_files_give_the_same_plan(cold_lab):
+    def plan(*flags):
+        run = cold_lab.edgeprov("plan", "--offline", "--json", *flags)
+        assert run.status == 0, run.stderr
+        return run.report
+
+    cold_lab.write(edgeprov_acl_version="20.10", edgeprov_acl_asserts=True)
+    clean = plan()
+    cold_lab.inventory.write_text("\ufeff" + cold_lab.inventory.read_text(), newline="\r\n")
+    assert plan() == clean
+    (cold_lab.folder / "lab.ini").write_text(
+        "[boards]\n\nboard edgeprov_board=RK3399 edgeprov_virtual=true edgeprov_acl_asserts=yes "
+        "edgeprov_acl_version=\"'20.10'\"\n",
+        newline="\r\n",
+    )
+    assert plan("--inventory", "lab.ini") == clean
+
+
+def test_plan_works_with_the_board_switched_off_and_says_what_it_assumed(cold_lab):
+    off = {"edgeprov_board": "rk3288", "ansible_ssh_common_args": "-o ProxyCommand=false"}
+    cold_lab.write_hosts({"off": off, "board": VIRTUAL})
+    run = cold_lab.edgeprov("plan", "--limit", "!board")
+    assert run.status == 0
+    assert "not probed: assumed to be a bare armhf board" in run.stdout
+    assert "arch=armv7a build=cross_compile" in run.stdout
+    assert "acl has evidence level 'documented'" in run.stdout
+    assert "virtual" not in run.stdout
+
+
+def test_vault_values_are_read_with_a_typed_password(cold_lab):
+    (cold_lab.folder / "password").write_text("open sesame")
+    vault = cold_lab.folder / "inventory/group_vars/boards.yml"
+    vault.parent.mkdir()
+    vault.write_text("edgeprov_gpu_governor: powersave\n")
+    cold_lab.run("ansible-vault", "encrypt", "--vault-password-file", "password", vault)
+    locked = cold_lab.edgeprov("validate")
+    assert locked.status == 2
+    assert "--ask-vault-pass" in locked.stderr
+
+    program, flags = str(SCRIPTS / "edgeprov"), ["plan", "--ask-vault-pass"]
+    terminal = pexpect.spawn(program, flags, cwd=cold_lab.folder, env=cold_lab.env, timeout=120)
+    terminal.expect("Vault password: ")
+    terminal.sendline("open sesame")
+    assert b"from simple_ondemand to powersave" in terminal.read()
+    assert terminal.wait() == 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["provision", "--bord", "x"],
+        ["provison"],
+        ["init"],
+        ["provision", "--board", "nope"],
+        ["provision", "--limit", "nope"],
+        ["provision", "--tags", "nope"],
+        ["provision", "--inventory", "nope"],
+    ],
+)
+def test_a_bad_command_line_exits_2(cold_lab, arguments):
+    run = cold_lab.edgeprov(*arguments)
+    assert run.status == 2
+    assert run.stderr
+
+
+def test_init_writes_a_valid_lab_and_never_overwrites(cold_lab):
+    hosts = cold_lab.folder / "new/inventory/hosts.yml"
+    assert cold_lab.edgeprov("--dry", "init", "new").status == 0
+    assert not hosts.parent.exists()
+    assert cold_lab.edgeprov("init", "new").status == 0
+    run = cold_lab.edgeprov("validate", "--inventory", hosts.parent, "--json")
+    assert (run.board["name"], run.board["virtual"]) == ("virtual-rk3399", True)
+    hosts.write_text("mine")
+    assert cold_lab.edgeprov("init", "new").status == 2
+    assert hosts.read_text() == "mine"
+
+
+def test_invoke_lists_the_profiles():
+    listed = subprocess.check_output([SCRIPTS / "invoke", "boards"], cwd=REPOSITORY, text=True)
+    names = [line.split()[0] for line in listed.splitlines()[2:]]
+    assert names == ["a311d", "generic", "rk3288", "rk3399", "rk3568", "rk3588"]

@@ -1,0 +1,176 @@
+"""Validation and selection of boards."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from edgeprov.config.lab import select
+from edgeprov.config.problems import InvalidLabError
+from edgeprov.config.profiles import load_profiles
+from edgeprov.config.schema import FILE_NAME, schema, schema_text
+from edgeprov.errors import InputError
+from support.lab import REPOSITORY, board_of
+
+SHA = "a" * 64
+ARCHIVE = {"url": "https://files.example/acl.tar.gz", "sha256": SHA}
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({"edgeprov_gpu_govenor": "x"}, "did you mean edgeprov_gpu_governor?"),
+        ({"edgeprov_acl_Werror": True}, "did you mean edgeprov_acl_werror?"),
+        ({"edgeprov_board": "rk3339"}, "unknown profile 'rk3339'; did you mean rk3399?"),
+        ({"edgeprov_board": 3399}, "edgeprov_board: was read as 3399"),
+        (
+            {"edgeprov_engines": ["alc"]},
+            "edgeprov_engines[0]: unknown engine 'alc'; did you mean acl",
+        ),
+        ({"edgeprov_engines": []}, "edgeprov_engines: list should have at least 1 item"),
+        ({"edgeprov_gpu_governor": "perfomance"}, "did you mean performance?"),
+        ({"edgeprov_virtual": "maybe"}, "should be a valid boolean (it is 'maybe')"),
+        ({"edgeprov_acl_version": 24.1}, "was read as 24.1, which may not be what was written"),
+        ({"edgeprov_acl_version": "18.05"}, "the oldest supported release is 19.02"),
+        ({"edgeprov_acl_version": "latest"}, "is not a release such as"),
+        ({"edgeprov_env": {"A": True}}, "edgeprov_env.A: was read as True"),
+        ({"edgeprov_env": {"A B": "x"}}, "edgeprov_env.A B: a variable's name takes"),
+        ({"edgeprov_env": {"PATH": "/x"}}, "PATH cannot be set for every login"),
+        ({"edgeprov_env": {"A": "x\ny"}}, "holds a line break"),
+        ({"edgeprov_prefix": "opt/x"}, "is not an absolute path"),
+        ({"edgeprov_prefix": "//usr/"}, "is not a folder of edgeprov's own"),
+        ({"edgeprov_acl_sources": "https://x.example"}, "one of these keys: git, debian, folder"),
+        ({"edgeprov_acl_sources": {"url": ARCHIVE["url"]}}, "[0].sha256: is required"),
+        ({"edgeprov_acl_sources": ARCHIVE | {"sha265": SHA}}, "unknown key; did you mean sha256?"),
+        ({"edgeprov_acl_sources": {"git": "/x"}}, "needs a tag, a commit or both"),
+        ({"edgeprov_acl_sources": {"folder": "nowhere"}}, "/lab/inventory/nowhere does not exist"),
+        ({"edgeprov_acl_arch": "armv7a"}, "for an arm64 board, release 24.11 takes one of"),
+        ({"edgeprov_acl_arch": "armv8a", "edgeprov_acl_version": "v19.02"}, "19.02 takes one of"),
+        ({"edgeprov_acl_neon": True, "edgeprov_arch": "x86_64"}, "Neon cannot be compiled"),
+        ({"edgeprov_smoke_weights": ARCHIVE}, "must be copies of model.safetensors"),
+        ({"edgeprov_acl_os": "android"}, "cannot run on this Linux board"),
+        ({"edgeprov_acl_prebuilt": ARCHIVE, "edgeprov_acl_debug": True}, "has no effect beside"),
+        (
+            {"edgeprov_virtual": True, "edgeprov_arch": "armhf"},
+            "a virtual board runs this machine's",
+        ),
+    ],
+)
+def test_a_fault_is_named_with_its_file_host_and_fix(variables, expected):
+    with pytest.raises(InvalidLabError) as refusal:
+        board_of(**variables)
+    assert len(refusal.value.problems) == 1
+    assert "/lab/inventory/hosts.yml: host board: edgeprov_" in str(refusal.value)
+    assert expected in str(refusal.value)
+
+
+def test_values_as_people_type_them():
+    clean = board_of(edgeprov_virtual=True, edgeprov_env={"N": "1"}, edgeprov_smoke_runs=4)
+    assert clean == board_of(
+        edgeprov_board=" RK3399",
+        edgeprov_virtual="True",
+        edgeprov_engines="ACL, ",
+        edgeprov_gpu_governor="Performance",
+        edgeprov_prefix="/opt/edgeprov/",
+        edgeprov_acl_version="V24.11",
+        edgeprov_env={"N": 1},
+        edgeprov_smoke_runs="4",
+    )
+
+
+def test_a_vendors_own_governor_is_let_through():
+    for name in ("msm-adreno-tz", "vdec2_ondemand", "interactivex"):
+        assert board_of(edgeprov_gpu_governor=name).settings.gpu_governor == name
+
+
+def test_a_profile_selects_virtual_boards_only_while_there_is_no_real_one():
+    virtual, real = board_of(name="sim", edgeprov_virtual=True), board_of(name="bench")
+    other = board_of(name="other", edgeprov_board="rk3588")
+    assert select([virtual, other], "RK3399") == [virtual]
+    assert select([virtual, real, other], "rk3399") == [real]
+    assert select([virtual, real], "sim") == [virtual]
+    with pytest.raises(InputError, match="no host in the inventory has edgeprov_board: a311d"):
+        select([real], "a311d")
+    with pytest.raises(InputError, match="did you mean bench"):
+        select([real], "bnech")
+
+
+@pytest.mark.parametrize(
+    ("compatible", "profile"),
+    [
+        (["firefly,firefly-rk3399", "rockchip,rk3399"], "rk3399"),
+        (["rockchip,rk3288w"], "rk3288"),
+        (["rockchip,rk3566"], "rk3568"),
+        (["rockchip,rk3588s"], "rk3588"),
+        (["amlogic, g12b"], "a311d"),
+    ],
+)
+def test_each_soc_fits_its_own_profile_and_the_generic_one(compatible, profile):
+    profiles = load_profiles(Path("/lab/inventory")).values()
+    assert {p.name for p in profiles if p.fits(compatible)} == {profile, "generic"}
+
+
+@pytest.fixture
+def own_profiles(tmp_path):
+    def write(**texts):
+        (tmp_path / "profiles").mkdir()
+        for name, text in texts.items():
+            (tmp_path / f"profiles/{name}.yml").write_bytes(text.encode())
+        return tmp_path / "inventory/hosts.yml"
+
+    return write
+
+
+def test_own_profiles_extend_others_and_lose_to_the_inventory(own_profiles):
+    inventory = own_profiles(
+        Bench="\ufeffextends: Rock4\r\n\r\nvars: {edgeprov_smoke_runs: 3}\r\n",
+        rock4="extends: rk3399\nvars: {edgeprov_cpu_governor: performance, edgeprov_prefix: /a}",
+    )
+    board = board_of(inventory, edgeprov_board="bench", edgeprov_prefix="/b")
+    settings = board.settings
+    assert (settings.smoke_runs, settings.cpu_governor, settings.prefix) == (3, "performance", "/b")
+    assert board.profile.fits(["rockchip,rk3399"])
+    assert not board.profile.fits(["rockchip,rk3588"])
+
+
+def test_the_faults_of_all_profiles_are_reported_at_once(own_profiles):
+    inventory = own_profiles(
+        a="description: x\ncompatibel: [y]", b="extends: rk339", c="extends: c", d="x: [", e=""
+    )
+    with pytest.raises(InvalidLabError) as refusal:
+        board_of(inventory)
+    causes = [
+        "mean compatible?",
+        "mean rk3399?",
+        "unknown profile 'c'",
+        "not valid YAML",
+        "mapping",
+    ]
+    for problem, name, cause in zip(refusal.value.problems, "abcde", causes, strict=True):
+        assert problem.place.endswith(f"{name}.yml")
+        assert cause in problem.cause
+
+
+def test_the_schema_takes_the_starter_lab_and_refuses_a_typo():
+    inventory = yaml.safe_load((REPOSITORY / "inventory/hosts.yml").read_text())
+    host = inventory["boards"]["hosts"]["virtual-rk3399"]
+    host |= {"edgeprov_env": {"N": 1}, "edgeprov_acl_sources": ARCHIVE, "edgeprov_engines": "acl"}
+    host |= {"edgeprov_smoke_runs": "{{ runs }}"}
+    jsonschema.validate(inventory, schema())
+    for fault in ({"edgeprov_bord": "rk3399"}, {"edgeprov_acl_version": 24.1}):
+        with pytest.raises(jsonschema.ValidationError):
+            jsonschema.validate({"boards": {"vars": fault}}, schema())
+
+
+def test_the_schema_in_the_repository_is_current():
+    stored = json.loads((REPOSITORY / FILE_NAME).read_text())
+    assert stored == json.loads(schema_text()), f"run: edgeprov schema > {FILE_NAME}"
+
+
+def test_the_manual_lists_every_variable():
+    manual = (REPOSITORY / "docs/configuration.md").read_text()
+    assert [
+        key for key in schema()["$defs"]["Variables"]["properties"] if f"`{key}`" not in manual
+    ] == []

@@ -1,0 +1,62 @@
+"""Build keys, and the commands behind them."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgeprov.hashing import fingerprint
+from edgeprov.plan import Plan
+from support.lab import VIRTUAL, board_of, library_build
+
+OPTIONS = st.fixed_dictionaries(
+    {
+        "edgeprov_acl_version": st.sampled_from(["19.02", "20.05", "24.11"]),
+        "edgeprov_arch": st.sampled_from(["arm64", "armhf"]),
+        **{
+            f"edgeprov_acl_{name}": st.booleans() for name in ("neon", "debug", "asserts", "werror")
+        },
+    }
+)
+
+
+def real_board_build(**variables):
+    return library_build(edgeprov_virtual=False, **variables)
+
+
+@given(OPTIONS, OPTIONS)
+def test_keys_are_equal_exactly_when_the_options_are(one, other):
+    assert (real_board_build(**one).key == real_board_build(**other).key) == (one == other)
+
+
+@given(st.dictionaries(st.text(), st.integers()))
+def test_a_fingerprint_ignores_the_order_of_keys(mapping):
+    assert fingerprint(mapping) == fingerprint(dict(reversed(mapping.items())))
+
+
+def test_what_cannot_change_the_result_leaves_the_key_alone():
+    one, mirror = ({"url": f"https://{host}.example/a", "sha256": "a" * 64} for host in "ab")
+    same = library_build(mirror, one, edgeprov_build_jobs=1, edgeprov_board="rk3588")
+    assert library_build(one).key == same.key
+    assert library_build(one).key != library_build(one | {"sha256": "b" * 64}).key
+
+
+def test_a_new_library_means_a_new_runner_and_nothing_else():
+    before, after = (
+        Plan.assumed(board_of(**VIRTUAL, edgeprov_acl_asserts=asserts)).builds(["acl"])
+        for asserts in (False, True)
+    )
+    assert [a.name for a, b in zip(before, after, strict=True) if a.key != b.key] == [
+        "acl",
+        "acl-smoke",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("version", "has_core"), [("19.02", True), ("23.11", True), ("24.11", False)]
+)
+def test_each_release_gets_its_own_targets(version, has_core):
+    [scons] = real_board_build(edgeprov_acl_version=version).commands
+    manual = "Werror=0 debug=0 asserts=0 neon=0 opencl=1 embed_kernels=1 os=linux arch=arm64-v8a"
+    assert f"scons {manual} " in str(scons)
+    assert ("build/libarm_compute_core.so" in scons.argv) == has_core
+    assert ("edgeprov-common.h" in str(scons)) == (version == "24.11")
