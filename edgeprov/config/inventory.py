@@ -50,7 +50,7 @@ def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool
         manager.subset(limit or None)
         within_limit = {host.name for host in manager.get_hosts()}
     except AnsibleError as error:
-        raise InputError(_unreadable(inventory, error)) from error
+        raise InputError(_unreadable(inventory, loader, error)) from error
 
     boards = validate(h for h in hosts if h.in_group or "edgeprov_board" in h.variables)
     if not boards:
@@ -63,12 +63,21 @@ def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool
     return Lab(inventory.absolute(), select(boards, board) if board else boards, password)
 
 
-def _unreadable(inventory: Path, error: AnsibleError) -> str:
+def _unreadable(inventory: Path, loader: DataLoader, error: AnsibleError) -> str:
+    """Ansible's own error says only that no plugin could read the inventory."""
+    files = sorted(inventory.glob("*")) if inventory.is_dir() else [inventory]
+    for file in filter(Path.is_file, files):
+        if file.suffix in (".yml", ".yaml"):
+            try:
+                loader.load_from_file(str(file.absolute()))
+            except AnsibleError as cause:
+                error = cause
+                break
+        elif file.suffix.lower() in (".yml", ".yaml"):
+            return f"{file}: Ansible knows YAML by an ending in lower case; rename the file"
+        elif file.read_bytes().startswith(codecs.BOM_UTF8):
+            return f"{file}: Ansible cannot read INI with a byte-order mark; save it as plain UTF-8"
     if "vault" in error.message.lower():
         return f"{error} Use --ask-vault-pass, or set ANSIBLE_VAULT_PASSWORD_FILE."
-    for file in inventory.glob("*") if inventory.is_dir() else [inventory]:
-        ini = file.is_file() and file.suffix in ("", ".ini")
-        if ini and file.read_bytes().startswith(codecs.BOM_UTF8):
-            return f"{file}: Ansible cannot read INI with a byte-order mark; save it as plain UTF-8"
-    origin = getattr(error.obj, "path", None) and f"{error.obj}: "
-    return f"{origin or ''}{error} Correct the file, and check it with: edgeprov validate"
+    origin = f"{error.obj}: " if getattr(error.obj, "path", None) else ""
+    return f"{origin}{error}\nCorrect the file, and check it with: edgeprov validate"

@@ -75,7 +75,12 @@ def _whole_number_as_text(value: object) -> object:
     return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
-Governor = Annotated[Text, AnyCase, matching(r"[\w-]+", "a governor"), AfterValidator(_governor)]
+Governor = Annotated[
+    Text,
+    AnyCase,
+    matching("[a-z0-9_-]+", "a governor's name, such as performance"),
+    AfterValidator(_governor),
+]
 _EngineName = Annotated[Text, AnyCase, AfterValidator(_engine)]
 _Name = Annotated[Text, AfterValidator(_variable_name)]
 _Value = Annotated[Text, BeforeValidator(_whole_number_as_text, json_schema_input_type=str | int)]

@@ -12,6 +12,7 @@ from pathlib import Path
 from edgeprov.build.cache import Cache, locked
 from edgeprov.config.lab import Board
 from edgeprov.config.profiles import Profile
+from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import fingerprint
 from edgeprov.prerequisites import Prerequisite
 from edgeprov.virtual import hardware
@@ -82,6 +83,7 @@ class VirtualBoard:
         """The board as it leaves the factory, with keys for both ends."""
         for prerequisite in PREREQUISITES:
             prerequisite.require()
+        _check_namespaces()
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(mode=0o700, parents=True)
         for folder in ("opt", "etc/profile.d", "etc/dropbear", "var/lib/virtual-board"):
@@ -143,6 +145,17 @@ UserKnownHostsFile "{self.folder}/known_hosts"
 StrictHostKeyChecking yes
 """
         return text.replace("%", "%%")
+
+
+def _check_namespaces() -> None:
+    try:
+        _run(_BWRAP.require(), "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "true")
+    except subprocess.CalledProcessError as error:
+        raise EdgeprovError(
+            "a virtual board needs user namespaces, and this machine refuses them "
+            f"({error.stderr.strip()}). On Ubuntu 24.04, give bwrap an AppArmor profile that "
+            "allows userns. In a container, allow them in its security profile"
+        ) from error
 
 
 def _run(*command: str | Path) -> str:

@@ -79,10 +79,9 @@ def test_systemd_starts_the_unit_and_gives_services_the_environment(lab):
     write_tree(spy.parent, {"spy": "#!/bin/sh\nenv >/opt/seen\n"}, {})
     spy.chmod(0o755)
     (lab.root / "sys/fs/cgroup").mkdir(parents=True)
-    dump = lab.ssh(
-        "unshare --map-root-user --mount --cgroup sh -c 'mount -r -t cgroup2 none /sys/fs/cgroup && "
-        "unshare --map-user=1000 env -i /lib/systemd/systemd --test --system --unit=multi-user.target'"
-    )
+    manager = "/lib/systemd/systemd --test --system --unit=multi-user.target"
+    inside = f"mount -r -t cgroup2 none /sys/fs/cgroup && unshare --map-user=1000 env -i {manager}"
+    dump = lab.ssh(f"unshare --map-root-user --mount --cgroup sh -c '{inside}'")
     assert "edgeprov.service -> start" in dump
     seen = variables_in((lab.root / "opt/seen").read_text())
     assert seen["OWN"] == AWKWARD

@@ -59,6 +59,13 @@ def test_a_script_stops_at_its_first_error(tmp_path):
     assert not (tmp_path / "current").is_symlink()
 
 
+def test_a_file_with_half_of_the_marks_is_left_alone(tmp_path):
+    (bashrc := tmp_path / ".bashrc").write_text(theirs := "# BEGIN edgeprov\nalias mine=kept\n")
+    with pytest.raises(EdgeprovError, match="only one of the lines"):
+        local_shell().run("hooks", str(tmp_path), "first_lines", str(bashrc), "new\n")
+    assert bashrc.read_text() == theirs
+
+
 def test_a_truncated_archive_leaves_nothing_behind(tmp_path):
     archive = Plan(board_of(), Facts(arch="arm64"), opencl.Driver("/x")).generation().archive()
     with pytest.raises(EdgeprovError, match="unpack failed"):

@@ -42,7 +42,8 @@ def test_every_fault_is_reported_before_any_connection(cold_lab, way):
     ("name", "content", "cause"),
     [
         ("hosts.ini", "\ufeff[boards]\none edgeprov_board=rk3399\n", "byte-order mark"),
-        ("hosts.yml", "boards:\n  hosts: [\n", "hosts.yml"),
+        ("hosts.yml", "boards:\n\thosts:\n", "hosts.yml:2:1: YAML parsing failed: Tabs"),
+        ("hosts.YML", "boards:\n  hosts: {one: {}}\n", "an ending in lower case"),
         ("hosts.yml", "all:\n  hosts:\n    one:\n", "has no hosts in the group 'boards'"),
         ("hosts.ini", "[lab]\none edgeprov_board=rk3399\n", "not in the group 'boards'"),
         ("hosts.ini", "[boards]\none\n", "host one: edgeprov_board: is required"),

@@ -6,11 +6,24 @@ shift
 
 # replace FILE: give it the text on standard input, keeping its owner, its mode and links to it.
 replace() {
-    file=$(readlink -f "$1")
+    file=$1
+    [ ! -L "$file" ] || file=$(readlink -f "$file")
     [ ! -f "$file" ] || cp -p "$file" "$file.edgeprov-new"
     cat >"$file.edgeprov-new"
     sync
     mv -f "$file.edgeprov-new" "$file"
+}
+
+# With one of the two marks gone, there is no telling which lines are the owner's.
+check_marks() {
+    [ ! -f "$1" ] || [ "$(grep -c '^# BEGIN edgeprov' "$1")" = "$(grep -c '^# END edgeprov' "$1")" ] ||
+        die "$1 has only one of the lines '# BEGIN edgeprov' and '# END edgeprov'; delete that line"
+}
+
+# A new file in a home folder belongs to its user.
+give_to_owner_of_folder() {
+    # shellcheck disable=SC2012 # Not every BusyBox has stat.
+    ls -dnL "$(dirname "$1")" | { read -r _ _ user group _ && chown "$user:$group" "$1"; }
 }
 
 make_folder() {
@@ -29,21 +42,20 @@ while [ $# -gt 0 ]; do
     case $kind in
     link) ln -sfn "$content" "$path" ;;
     file) printf '%s' "$content" | replace "$path" ;;
-    program) printf '%s' "$content" | replace "$path" && chmod 755 "$path" ;;
+    program)
+        printf '%s' "$content" | replace "$path"
+        chmod 755 "$path"
+        ;;
     first_lines)
+        check_marks "$path"
         theirs=$(without_block "$path" && echo .)
         printf '%s%s' "$content" "${theirs%.}" | replace "$path"
+        [ $before = present ] || give_to_owner_of_folder "$path"
         ;;
     last_lines)
+        check_marks "$path"
         theirs=$(without_block "$path")
         printf '%s\n%s' "$theirs" "$content" | replace "$path"
-        ;;
-    esac
-    # A new file in a home folder is its user's.
-    case $kind.$before in
-    first_lines.absent)
-        # shellcheck disable=SC2012 # Not every BusyBox has stat.
-        chown "$(ls -dnL "$(dirname "$path")" | { read -r _ _ user group _ && echo "$user:$group"; })" "$path"
         ;;
     esac
 done
