@@ -95,7 +95,7 @@ def test_vault_values_are_read_with_a_typed_password(cold_lab):
     (cold_lab.folder / "password").write_text("open sesame")
     vault = cold_lab.folder / "inventory/group_vars/boards.yml"
     vault.parent.mkdir()
-    vault.write_text("edgeprov_gpu_governor: powersave\n")
+    vault.write_text("edgeprov_acl_asserts: true\n")
     cold_lab.run("ansible-vault", "encrypt", "--vault-password-file", "password", vault)
     locked = cold_lab.edgeprov("validate")
     assert locked.status == 2
@@ -105,7 +105,7 @@ def test_vault_values_are_read_with_a_typed_password(cold_lab):
     terminal = pexpect.spawn(program, flags, cwd=cold_lab.folder, env=cold_lab.env, timeout=120)
     terminal.expect("Vault password: ")
     terminal.sendline("open sesame")
-    assert b"from simple_ondemand to powersave" in terminal.read()
+    assert b" asserts=1 " in terminal.read()
     assert terminal.wait() == 0
 
 
