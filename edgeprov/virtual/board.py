@@ -23,6 +23,7 @@ _DROPBEAR = Prerequisite("dropbear-bin", "dropbear")  # OpenSSH's package would 
 _POCL = Prerequisite("pocl-opencl-icd", "/etc/OpenCL/vendors/pocl.icd")
 PREREQUISITES = (
     *(_BWRAP, _DROPBEAR, _POCL),
+    Prerequisite("pocl-opencl-icd", "/usr/share/pocl"),  # Removing it leaves its file in /etc.
     Prerequisite("g++", "gcc"),
     Prerequisite("opencl-c-headers", "/usr/include/CL/cl_layer.h"),
 )
