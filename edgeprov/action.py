@@ -81,7 +81,7 @@ class BoardAction(ActionBase):
     def _enter_sandbox(self) -> None:
         """Reach the virtual board, whatever user, key or jump host its groups have."""
         virtual = VirtualBoard.of(self._board, Cache.default())
-        virtual.ensure()
+        virtual.ensure(self._say)
         options = {"ssh_args": virtual.ssh_args, "remote_user": USER}
         options |= dict.fromkeys(("ssh_common_args", "ssh_extra_args", "private_key_file"), "")
         for option, value in options.items():

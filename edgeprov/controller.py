@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from edgeprov import prerequisites
+from edgeprov.build.root import BWRAP, MMDEBSTRAP
 from edgeprov.config.lab import Board
 from edgeprov.plan import Plan
-from edgeprov.virtual import board as virtual
+from edgeprov.virtual.system import System
 
 _SSH = prerequisites.Prerequisite("openssh-client", "ssh")
 
@@ -14,5 +15,8 @@ def missing_packages(boards: Iterable[Board]) -> list[str]:
     needed = [_SSH]
     for board in boards:
         needed += Plan.assumed(board).prerequisites
-        needed += virtual.PREREQUISITES if board.sandboxed else ()
+        if board.sandboxed:
+            needed += System.of(board).prerequisites
+        elif not board.settings.release and board.settings.build_release == "auto":
+            needed += [BWRAP, MMDEBSTRAP]  # It may turn out to run another release.
     return prerequisites.missing(needed)

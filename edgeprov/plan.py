@@ -4,17 +4,19 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from edgeprov.apt import RELEASES, own_codename
 from edgeprov.board import governors, hooks, opencl
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import Installed, Proof
+from edgeprov.build.abi import Needs
 from edgeprov.build.recipe import Build
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.config.lab import Board
 from edgeprov.engines.base import Kit
 from edgeprov.hashing import fingerprint
 from edgeprov.prerequisites import Prerequisite
 from edgeprov.proof import witness
-from edgeprov.target import Toolchain
 
 
 @dataclass(frozen=True)
@@ -39,17 +41,34 @@ class Plan:
     @classmethod
     def assumed(cls, board: Board) -> "Plan":
         """For a board that has not answered. Only its builds can be relied on."""
-        return cls(board, Facts(arch=board.assumed_arch), opencl.Driver())
+        bare = Facts(arch=board.assumed_arch, release=board.assumed_release)
+        return cls(board, bare, opencl.Driver())
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        chosen = self.board.settings.build_release
+        codename = self.facts.release if chosen == "auto" else chosen
+        release = None if codename == own_codename() else RELEASES.get(codename)
+        return Toolchain(self.facts.arch, release, self.board.settings.apt_mirror)
+
+    @property
+    def toolchain_choice(self) -> str:
+        """Which compiler builds for the board, and why."""
+        if self.board.settings.build_release != "auto":
+            return f"{self.toolchain}, as edgeprov_build_release says"
+        if release := RELEASES.get(self.facts.release):
+            return f"{self.toolchain}, since the board runs {release}"
+        return f"{self.toolchain}, since the board's release is not known"
 
     @cached_property
     def kits(self) -> dict[str, Kit]:
-        toolchain, runs = Toolchain(self.facts.arch), self.board.settings.smoke_runs
+        toolchain, runs = self.toolchain, self.board.settings.smoke_runs
         engines = self.board.engines.items()
         return {name: engine.kit(toolchain, self.board.model, runs) for name, engine in engines}
 
     @cached_property
     def _witness(self) -> Build:
-        return witness.build(Toolchain(self.facts.arch))
+        return witness.build(self.toolchain)
 
     def parts(self, engines: Collection[str]) -> list[Build]:
         """The builds that the board needs for these engines."""
@@ -63,6 +82,17 @@ class Plan:
 
     def missing_parts(self, engines: Collection[str]) -> list[Build]:
         return [p for p in self.parts(engines) if f"store/{p.key}" not in self.facts.intact]
+
+    def misfit(self, build: Build, needs: Needs) -> str | None:
+        """Why the board could not load a finished build, with the remedy."""
+        unmet = "; ".join(needs.unmet(self.facts.arch, self.facts.symbol_versions))
+        if not unmet:
+            return None
+        if not build.toolchain:
+            return f"{unmet}. Use a file that was built for this board"
+        better = "auto" if self.facts.release in RELEASES else "a release as old as the board's"
+        built = f"It was built with {self.toolchain_choice}"
+        return f"{unmet}. {built}. Set edgeprov_build_release to {better}"
 
     @property
     def prerequisites(self) -> list[Prerequisite]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from edgeprov import prerequisites
 from edgeprov.board import facts, governors, hooks, identity, opencl
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import Proof, Proofs
 from edgeprov.board.shell import Reply, Shell
-from edgeprov.build.cache import Cache
+from edgeprov.build.cache import Cache, locked
 from edgeprov.config.lab import Board
 from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Change, Plan
@@ -95,7 +96,7 @@ class Provisioning:
             return False
         self.say(f"installing the OpenCL driver {package}")
         if isinstance(package, PinnedFile):
-            downloads = self.cache.root / "downloads"
+            downloads = self.cache.downloads
             deb = first_available([package], lambda f: f.fetch(downloads), opencl.SETTING, self.say)
             self._as_root("install_package", prefix, data=deb.read_bytes())
         else:
@@ -110,8 +111,11 @@ class Provisioning:
 
     def build(self, engine: str) -> bool:
         """A failure here holds back this engine alone."""
-        made = set()
-        for build in self.plan.builds([engine]):
+        # Only the probe could tell which release's compiler the board needs.
+        with locked(self.cache.root / "locks/packages"):
+            prerequisites.install(prerequisites.missing(self.plan.prerequisites), self.say)
+        plan, made = self.plan, set()
+        for build in plan.builds([engine]):
 
             def say(message: str, title: str = build.title) -> None:
                 self.say(f"{title}: {message}")
@@ -119,8 +123,10 @@ class Provisioning:
             try:
                 if self.cache.ensure(build, say, self.board.settings.build_jobs):
                     made.add(build.key)
+                if misfit := plan.misfit(build, self.cache.get(build).receipt.needs):
+                    raise EdgeprovError(misfit)
             except EdgeprovError as error:
-                self.state.failures[engine] = f"{build.title} could not be built: {error}"
+                self.state.failures[engine] = f"{build.title}: {error}"
                 say("failed")
                 break
         for report in self.state.outcome.builds:
@@ -132,7 +138,7 @@ class Provisioning:
         self._stop_if_all_failed()
         plan, prefix = self.plan, self.board.settings.prefix
         parts = [(part, self.cache.get(part)) for part in plan.missing_parts(self._sound_engines)]
-        needed = sum(artifact.unpacked_bytes for _, artifact in parts) + _SPARE_BYTES
+        needed = sum(artifact.receipt.unpacked_bytes for _, artifact in parts) + _SPARE_BYTES
         if parts and (free := plan.facts.free_bytes) is not None and free < needed:
             raise EdgeprovError(
                 f"{prefix} needs {needed >> 20} MiB and has {free >> 20} MiB free. "

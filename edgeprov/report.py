@@ -36,6 +36,8 @@ class BoardReport(BaseModel):
     governors: list[Clock] = []
     """Those that edgeprov looks after, as last read from the board."""
     evidence: dict[str, Evidence] = {}
+    toolchain: str | None = None
+    """The compiler that builds for it, and why that one."""
     notes: list[str] = []
 
     @classmethod
@@ -57,6 +59,7 @@ class Outcome(BaseModel):
     def planned(cls, plan: Plan, cache: Cache) -> Self:
         board = BoardReport.of(plan.board)
         board.evidence = {name: kit.evidence for name, kit in plan.kits.items()}
+        board.toolchain = plan.toolchain_choice
         builds = [
             BuildReport(
                 key=build.key,

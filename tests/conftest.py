@@ -8,7 +8,7 @@ from hypothesis import settings
 from edgeprov import prerequisites
 from edgeprov.build.cache import Cache
 from edgeprov.prerequisites import Prerequisite
-from edgeprov.virtual.board import PREREQUISITES
+from edgeprov.virtual.system import OWN_PROGRAMS
 from support.lab import Lab
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -27,7 +27,7 @@ TEST_TOOLS = [
 
 
 def pytest_sessionstart(session):
-    packages = prerequisites.missing([*PREREQUISITES, *TEST_TOOLS])
+    packages = prerequisites.missing([*OWN_PROGRAMS, *TEST_TOOLS])
     prerequisites.install(packages, lambda message: print(message, file=sys.stderr))
     for name in [name for name in os.environ if name.startswith("ANSIBLE_")]:
         del os.environ[name]

@@ -7,10 +7,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from edgeprov.arch import Arch, elf_arch
 from edgeprov.board import records
 from edgeprov.board.shell import Reply
+from edgeprov.build import abi
 from edgeprov.errors import EdgeprovError
-from edgeprov.target import Arch, elf_arch
 
 ClockKind = Literal["gpu", "cpu", "memory"]
 CLOCK_NAMES: dict[ClockKind, str] = {"gpu": "GPU", "cpu": "CPU", "memory": "memory"}
@@ -51,6 +52,10 @@ class Facts(BaseModel):
     home: str = ""
     shell: str = ""
     kernel: str = ""
+    release: str = ""
+    """The codename of its distribution's release."""
+    symbol_versions: dict[str, str] = {}
+    """The newest that its C and C++ libraries offer, by family."""
     compatible: list[str] = []
     free_bytes: int | None = None
     pam: bool = False
@@ -75,12 +80,15 @@ def parse(reply: Reply) -> Facts:
         raise EdgeprovError("the board's /bin/sh is not an arm64, armhf or x86_64 program")
     free = re.search(r"(\d+)\s+\d+%\s", reply.text("df"))
     assignments = (line.partition("=") for line in reply.lines("vendor_env"))
+    versions = (names for header, names in reply.rows("versions", 2) if _arch(header) == arch)
     return Facts(
         arch=arch,
         privileged=bool(reply.lines("privileged")),
         home=reply.text("home"),
         shell=reply.text("shell"),
         kernel=reply.text("kernel"),
+        release=reply.text("release").strip("\"'"),
+        symbol_versions=abi.newest(" ".join(versions).split()),
         compatible=reply.lines("compatible"),
         free_bytes=int(free[1]) * 1024 if free else None,
         pam=reply.text("pam") == "true",

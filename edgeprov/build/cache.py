@@ -13,8 +13,11 @@ from typing import Literal
 import platformdirs
 from pydantic import BaseModel, ValidationError
 
+from edgeprov.build.abi import Needs
 from edgeprov.build.archive import pack
 from edgeprov.build.recipe import Build
+from edgeprov.build.root import Root, write_wrappers
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop, default_jobs
 from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import file_sha256
@@ -26,6 +29,8 @@ class Receipt(BaseModel):
     version: Literal[1] = 1
     sha256: str
     unpacked_bytes: int
+    needs: Needs
+    toolchain: str | None
     inputs: dict[str, object]
     commands: list[str]
 
@@ -33,7 +38,7 @@ class Receipt(BaseModel):
 @dataclass(frozen=True)
 class Artifact:
     archive: Path
-    unpacked_bytes: int
+    receipt: Receipt
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,10 @@ class Cache:
     def default(cls) -> "Cache":
         chosen = os.environ.get("EDGEPROV_CACHE") or platformdirs.user_cache_dir("edgeprov")
         return cls(Path(chosen).expanduser().absolute())
+
+    @property
+    def downloads(self) -> Path:
+        return self.root / "downloads"
 
     def _path(self, folder: str, key: str, suffix: str = "") -> Path:
         return self.root / folder / f"{key}{suffix}"
@@ -59,7 +68,7 @@ class Cache:
             sound = file_sha256(archive) == receipt.sha256
         except (FileNotFoundError, ValidationError):
             return None
-        return Artifact(archive, receipt.unpacked_bytes) if sound else None
+        return Artifact(archive, receipt) if sound else None
 
     def get(self, build: Build) -> Artifact:
         if artifact := self._verified(build.key):
@@ -79,7 +88,8 @@ class Cache:
             log.parent.mkdir(exist_ok=True)
             say(f"building, with its log in {log}" if build.commands else "preparing")
             folder = self._path("work", build.key)
-            shop = Workshop(folder, log, self.root / "downloads", jobs or default_jobs(), lock, say)
+            path = self.search_path(build.toolchain, folder, say)
+            shop = Workshop(folder, log, self.downloads, path, jobs or default_jobs(), lock, say)
             for stale in (shop.out, *(folder / need.name for need in build.needs)):
                 shutil.rmtree(stale, ignore_errors=True)
                 stale.mkdir(parents=True)
@@ -91,6 +101,27 @@ class Cache:
             shutil.rmtree(folder)
             return True
 
+    def unpacked(self, root: Root, say: Callable[[str], None]) -> Path:
+        folder, fresh = self._path("roots", root.key), self._path("roots", root.key, ".new")
+        with locked(self._path("locks", root.key)):
+            if not folder.exists():
+                say(f"downloading {root}")
+                shutil.rmtree(fresh, ignore_errors=True)
+                fresh.mkdir(parents=True)
+                root.unpack(fresh)
+                fresh.rename(folder)
+        return folder
+
+    def search_path(
+        self, toolchain: Toolchain | None, workspace: Path, say: Callable[[str], None]
+    ) -> str:
+        """A PATH that leads to a toolchain's compilers, for work in that folder."""
+        folders = os.get_exec_path()
+        if toolchain and toolchain.root:
+            root = self.unpacked(toolchain.root, say)
+            folders.insert(0, str(write_wrappers(root, (toolchain.cc, toolchain.cxx), workspace)))
+        return os.pathsep.join(folders)
+
     def store(self, build: Build, result: Path) -> None:
         archive = self._path("builds", build.key, ".tar.gz")
         archive.parent.mkdir(parents=True, exist_ok=True)
@@ -101,6 +132,8 @@ class Cache:
         receipt = Receipt(
             sha256=file_sha256(archive),
             unpacked_bytes=unpacked_bytes,
+            needs=Needs.of(result),
+            toolchain=build.toolchain.identity if build.toolchain else None,
             inputs=dict(build.inputs),
             commands=[str(command) for command in build.commands],
         )

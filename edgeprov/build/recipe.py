@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.hashing import fingerprint
 from edgeprov.prerequisites import Prerequisite
 
@@ -31,18 +32,25 @@ class Build:
     """The result's folder: in a generation, and in the workshop of a build that needs it."""
     title: str
     inputs: Mapping[str, object]
-    """All that decides the result, besides `commands` and `needs`. A `revision` among them is
-    raised whenever `make` comes to write something else."""
+    """All that decides the result, besides the commands, needs and toolchain. A `revision` among
+    them is raised whenever `make` comes to write something else."""
     make: Callable[["Workshop"], None]
     commands: tuple[Command, ...] = ()
     needs: tuple["Build", ...] = ()
-    prerequisites: tuple[Prerequisite, ...] = ()
+    toolchain: Toolchain | None = None
+    tools: tuple[Prerequisite, ...] = ()
+    """What it needs on the controller, besides the toolchain."""
+
+    @property
+    def prerequisites(self) -> tuple[Prerequisite, ...]:
+        return self.tools + (self.toolchain.prerequisites if self.toolchain else ())
 
     @functools.cached_property
     def key(self) -> str:
         commands = [str(command) for command in self.commands]
         needs = [need.key for need in self.needs]
-        return f"{self.name}-{fingerprint([self.inputs, commands, needs])}"
+        compiler = {"toolchain": self.toolchain.identity} if self.toolchain else {}
+        return f"{self.name}-{fingerprint([{**self.inputs, **compiler}, commands, needs])}"
 
     def closure(self) -> Iterator["Build"]:
         """This build, after all that it needs."""

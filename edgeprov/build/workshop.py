@@ -16,7 +16,7 @@ from edgeprov.sources.base import PinnedFile, Source
 from edgeprov.sources.choice import first_available
 
 _BYTES_PER_JOB = 1 << 30
-_INHERITED = ("PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH")
+_INHERITED = ("HOME", "TMPDIR", "LD_LIBRARY_PATH")
 _ERROR = re.compile(r"^.*(\berror: |undefined reference|^ERROR|Error ?: |\*\*\* ).*$", re.MULTILINE)
 
 
@@ -26,6 +26,8 @@ class Workshop:
     """Holds the unpacked result of each needed build, under that build's name."""
     log: Path
     downloads: Path
+    search_path: str
+    """The PATH, on which the build's toolchain comes first."""
     jobs: int
     lock: int
     """Commands inherit this descriptor, so the build stays locked while any of them lives."""
@@ -95,6 +97,7 @@ class Workshop:
     def _environment(self) -> dict[str, str]:
         """Nothing of the user's that could change the result without changing the key."""
         return {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
+            "PATH": self.search_path,
             "LC_ALL": "C",
             "PYTHONHASHSEED": "0",
             "PYTHONUNBUFFERED": "1",

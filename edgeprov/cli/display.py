@@ -114,7 +114,8 @@ def show_plan(report: Report) -> None:
         if board.error:
             changes.insert(0, f"{board.status}: {board.error}")
         changes = changes or ["nothing to change", *map(describe, board.smoke)]
-        _show_lines(board, [*board.notes, *changes, *evidence])
+        toolchain = [f"its builds use {board.toolchain}"] if board.toolchain else []
+        _show_lines(board, [*board.notes, *changes, *toolchain, *evidence])
     print("Nothing was changed.")
 
 

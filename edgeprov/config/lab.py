@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from edgeprov.apt import RELEASES, own_codename
+from edgeprov.arch import Arch, controller_arch
 from edgeprov.config.fields import Strict, suggest, unknown
 from edgeprov.config.problems import InvalidLabError, Problem, explain
 from edgeprov.config.profiles import Profile, load_profiles
@@ -15,7 +17,6 @@ from edgeprov.engines import ENGINES
 from edgeprov.engines.base import Engine
 from edgeprov.errors import InputError
 from edgeprov.models.smoke import RESNET18_WEIGHTS, SmokeModel
-from edgeprov.target import Arch, controller_arch
 
 GROUP = "boards"
 
@@ -67,6 +68,10 @@ class Board:
     def assumed_arch(self) -> Arch:
         usual = None if self.settings.virtual else self.profile.spec.arch
         return self.settings.arch or usual or controller_arch()
+
+    @property
+    def assumed_release(self) -> str:
+        return self.settings.release or (own_codename() if self.sandboxed else "")
 
     @property
     def model(self) -> SmokeModel:
@@ -147,9 +152,11 @@ class _Check:
             self._report(key, cause)
         if board.settings.virtual and not self.host.over_ssh:
             self._report("edgeprov_virtual", "a virtual board needs ssh; remove ansible_connection")
-        if board.sandboxed and board.settings.arch not in (None, controller_arch()):
-            cause = f"a virtual board runs this machine's {controller_arch()}; remove it"
-            self._report("edgeprov_arch", cause)
+        if board.sandboxed and board.assumed_arch != controller_arch():
+            if board.assumed_arch == "x86_64":
+                self._report("edgeprov_arch", "only Arm boards can be emulated; remove it")
+            elif board.assumed_release not in RELEASES:
+                self._report("edgeprov_release", "an emulated board needs a release; add it")
 
     def _profile(self) -> Profile | None:
         profiles = load_profiles(self.host.inventory_file.parent)

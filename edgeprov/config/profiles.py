@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field, ValidationError
 
+from edgeprov.arch import Arch
 from edgeprov.config.fields import AnyCase, OneOrMore, Strict, Text, matching, unknown
 from edgeprov.config.problems import InvalidLabError, Problem, explain
-from edgeprov.target import Arch
 
 _BUILT_IN = Path(__file__).parent.parent / "profiles"
 

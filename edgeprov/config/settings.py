@@ -2,10 +2,12 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, Tag
 
+from edgeprov.apt import Codename
+from edgeprov.arch import Arch
 from edgeprov.config.fields import (
     AnyCase,
     BoardPath,
@@ -21,7 +23,6 @@ from edgeprov.engines import ENGINES
 from edgeprov.models.smoke import RESNET18_WEIGHTS
 from edgeprov.sources.base import PinnedFile
 from edgeprov.sources.choice import File, FileSources, Url, by_key
-from edgeprov.target import Arch
 
 KEEP = "keep"
 """In place of a governor's name: leave the governor alone."""
@@ -110,6 +111,8 @@ class Settings(Strict):
     """The engines to install."""
     arch: Annotated[Arch, AnyCase] | None = None
     """The architecture to assume until the board has answered. By default the profile's."""
+    release: Annotated[Codename, AnyCase] | None = None
+    """The Debian or Ubuntu release to assume until the board has answered."""
     prefix: Annotated[BoardPath, AfterValidator(_prefix)] = "/opt/edgeprov"
     """The folder on the board that edgeprov owns."""
     gpu_governor: Governor = "performance"
@@ -132,5 +135,9 @@ class Settings(Strict):
     """Seconds after which a smoke run is stopped, and fails."""
     accept_unproven: bool = False
     """Let an engine go live whose answer is right, with no evidence that the GPU gave it."""
+    build_release: Annotated[Literal["auto", "controller", Codename], AnyCase] = "auto"
+    """Whose compiler builds for the board. `auto` is that of the board's own release, if known."""
+    apt_mirror: Annotated[Text, matching(r"\w+:\S+", "a URL")] | None = None
+    """Where the packages of that release, and of a virtual board's, come from."""
     build_jobs: Annotated[int, Field(ge=1)] | None = None
     """Compilers to run at once. By default one for each core, as far as memory allows."""

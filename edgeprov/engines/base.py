@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from edgeprov.arch import Arch
 from edgeprov.build.recipe import Build
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.config.fields import Strict
 from edgeprov.models.smoke import SmokeModel
-from edgeprov.target import Arch, Toolchain
 
 Evidence = Literal["run", "built", "documented"]
 

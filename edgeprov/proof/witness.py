@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeprov.build.recipe import Build, Command
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.hashing import file_sha256
-from edgeprov.target import Toolchain
 
 DRIVER = "libedgeprov-opencl.so"
 """The name under which the witness finds the real OpenCL library."""
@@ -45,11 +45,11 @@ def build(toolchain: Toolchain) -> Build:
 
     return Build(
         "witness",
-        f"the OpenCL witness for {toolchain.arch}",
-        {"source": file_sha256(_SOURCE), "toolchain": toolchain.identity},
+        f"the OpenCL witness for {toolchain.target}",
+        {"source": file_sha256(_SOURCE)},
         make,
         commands=commands,
-        prerequisites=(toolchain.prerequisite,),
+        toolchain=toolchain,
     )
 
 

@@ -1,9 +1,9 @@
 """Upstream tarballs of Debian source packages, through the machine's own apt mirror."""
 
-import platform
 import urllib.parse
 from pathlib import Path
 
+from edgeprov import apt
 from edgeprov.config.fields import PackageName, Text
 from edgeprov.sources.base import PATIENCE_SECONDS, PinnedFile, SourceError, run
 
@@ -19,6 +19,8 @@ class DebianSource(PinnedFile):
         return f"{self.name} on this machine's apt mirror"
 
     def download(self, destination: Path) -> None:
+        if not (mirror := apt.own_mirror()):
+            raise SourceError("apt has no repository for this machine's own release")
         initial = self.debian[: 4 if self.debian.startswith("lib") else 1]
         path = urllib.parse.quote(f"pool/main/{initial}/{self.debian}/{self.name}")
         # apt's own downloader knows the machine's proxies, credentials and mirror lists.
@@ -27,18 +29,6 @@ class DebianSource(PinnedFile):
             f"-oAcquire::http::Timeout={PATIENCE_SECONDS}",
             "-oAcquire::Retries=0",
             "download-file",
-            _mirror() + path,
+            mirror + path,
             destination,
         )
-
-
-def _mirror() -> str:
-    """The repository that serves this machine's own release."""
-    codename = platform.freedesktop_os_release().get("VERSION_CODENAME")
-    own = {f"{release} main" for release in (codename, "stable", "testing", "unstable")}
-    columns = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
-    targets = run("apt-get", "indextargets", "--no-release-info", "--format", columns)
-    for uri, _, suite in (line.partition(" ") for line in targets.splitlines()):
-        if suite in own:
-            return uri
-    raise SourceError(f"apt has no repository for {codename} main")

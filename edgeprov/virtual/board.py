@@ -6,36 +6,30 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgeprov.arch import ELF_MACHINES
 from edgeprov.build.cache import Cache, locked
+from edgeprov.build.root import BWRAP, MERGED_FOLDERS
 from edgeprov.config.lab import Board
 from edgeprov.config.profiles import Profile
 from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import fingerprint
-from edgeprov.prerequisites import Prerequisite
 from edgeprov.virtual import hardware
+from edgeprov.virtual.system import System
 
 _HERE = Path(__file__).parent
-_BWRAP = Prerequisite("bubblewrap", "bwrap")
-_DROPBEAR = Prerequisite("dropbear-bin", "dropbear")  # OpenSSH's package would start a service.
-_POCL = Prerequisite("pocl-opencl-icd", "/etc/OpenCL/vendors/pocl.icd")
-PREREQUISITES = (
-    *(_BWRAP, _DROPBEAR, _POCL),
-    Prerequisite("pocl-opencl-icd", "/usr/share/pocl"),  # Removing it leaves its file in /etc.
-    Prerequisite("g++", "gcc"),
-    Prerequisite("opencl-c-headers", "/usr/include/CL/cl_layer.h"),
-)
 
 USER, USER_ID = "edgeprov", 1000
 DRIVER_ENVIRONMENT = {
-    "OPENCL_LAYERS": "/var/lib/virtual-board/layer.so",
     "POCL_CACHE_DIR": "/var/cache/pocl",
     # PoCL would look for these in /sys.
     "HWLOC_SYNTHETIC": f"numa:1(memory=4GB) core:{len(os.sched_getaffinity(0))} pu:1",
 }
-_SHARED_WITH_CONTROLLER = ("/usr", "/etc/alternatives")
+_OWN = "var/lib/virtual-board"
+_ICD = "etc/OpenCL/vendors/pocl.icd"
 _SYSTEM_FILES = {
     "etc/passwd": f"{USER}:x:{USER_ID}:{USER_ID}::/home/{USER}:/bin/bash\n",
     "etc/group": f"{USER}:x:{USER_ID}:\n",
@@ -51,59 +45,77 @@ class VirtualBoard:
     folder: Path
     name: str
     profile: Profile
-    kernel_cache: Path
-    """PoCL's compiled kernels, which all virtual boards share."""
+    system: System
+    cache: Cache
 
     @classmethod
     def of(cls, board: Board, cache: Cache) -> "VirtualBoard":
         """Each lab has boards of its own, even under the same names."""
-        which = fingerprint([str(board.inventory_dir.resolve()), board.name, board.profile.name])
+        kind = [board.profile.name, board.assumed_arch, board.assumed_release]
+        which = fingerprint([str(board.inventory_dir.resolve()), board.name, kind])
         name = re.sub(r"[^\w-]", "-", board.name, flags=re.ASCII)[:40]
         folder = cache.root / "virtual" / f"{name}-{which[:8]}"
-        return cls(folder, name, board.profile, cache.root / "pocl")
+        return cls(folder, name, board.profile, System.of(board), cache)
 
     @property
     def root(self) -> Path:
         return self.folder / "root"
 
     @property
+    def kernel_cache(self) -> Path:
+        """PoCL's compiled kernels, which all virtual boards share."""
+        return self.cache.root / "pocl"
+
+    def _programs(self, say: Callable[[str], None] = print) -> Path:
+        """The folder whose usr/ is the board's."""
+        return self.cache.unpacked(self.system.root, say) if self.system.root else Path("/")
+
+    @property
     def ssh_args(self) -> str:
         # On the command line, or Ansible would choose a control path by the host's name alone.
         return shlex.join(["-F", str(self.folder / "ssh_config"), "-o", "ControlPath=none"])
 
-    def ensure(self) -> None:
+    def ensure(self, say: Callable[[str], None]) -> None:
         with locked(self.folder.with_name(f"{self.folder.name}.lock")):
-            config, text = self.folder / "ssh_config", self.ssh_config(self.server_command())
+            config = self.folder / "ssh_config"
             if not config.exists():
-                self.create()
+                self._create(say)
             self.kernel_cache.mkdir(exist_ok=True)
+            text = self.ssh_config(self.server_command())
             if not config.exists() or config.read_text() != text:
                 config.write_text(text)
 
-    def create(self) -> None:
+    def _create(self, say: Callable[[str], None]) -> None:
         """The board as it leaves the factory, with keys for both ends."""
-        for prerequisite in PREREQUISITES:
+        for prerequisite in self.system.prerequisites:
             prerequisite.require()
         _check_namespaces()
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(mode=0o700, parents=True)
-        for folder in ("opt", "etc/profile.d", "etc/dropbear", "var/lib/virtual-board"):
+        for folder in ("opt", "etc/profile.d", "etc/dropbear", _OWN):
             (self.root / folder).mkdir(parents=True)
         hardware.power_on(self.root, self.profile)
-        shutil.copy(_HERE / "kernel.sh", self.root / "var/lib/virtual-board")
-        layer = self.root / DRIVER_ENVIRONMENT["OPENCL_LAYERS"].lstrip("/")
-        _run("gcc", "-shared", "-fPIC", "-O2", _HERE / "layer.c", "-o", layer)
+        shutil.copy(_HERE / "kernel.sh", self.root / _OWN)
+        self._build_driver(say)
 
         _run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.folder / "key")
         (self.folder / "known_hosts").write_text(f"virtual {self.new_host_key()}\n")
         files = _SYSTEM_FILES | {
-            "etc/OpenCL/vendors/pocl.icd": Path(_POCL.provides).read_text(),
+            _ICD: f"/{_OWN}/driver.so\n",
             f"home/{USER}/.ssh/authorized_keys": (self.folder / "key.pub").read_text(),
         }
-        links = {name: f"usr/{name}" for name in ("bin", "sbin", "lib", "lib64")}
-        hardware.write_tree(self.root, files, links)
+        links = {name: f"usr/{name}" for name in MERGED_FOLDERS}
+        hardware.write_tree(self.root, files, links | {"etc/os-release": "../usr/lib/os-release"})
         # Whatever the umask: the server refuses keys that a group could have written.
         _run("chmod", "-R", "go-w", self.root / "home")
+
+    def _build_driver(self, say: Callable[[str], None]) -> None:
+        toolchain = self.system.toolchain
+        pocl = (self._programs(say) / _ICD).read_text().strip()
+        source = shutil.copy(_HERE / "driver.c", self.folder)
+        flags = ["-shared", "-fPIC", "-O2", f'-DDRIVER="{pocl}"', "-ldl"]
+        path = f"PATH={self.cache.search_path(toolchain, self.folder, say)}"
+        _run("env", path, toolchain.cc, source, *flags, "-o", self.root / _OWN / "driver.so")
 
     def new_host_key(self) -> str:
         """Replace the server's key, and return its public half."""
@@ -112,26 +124,25 @@ class VirtualBoard:
         output = _run("dropbearkey", "-t", "ed25519", "-f", key)
         return str(re.findall(r"ssh-ed25519 \S+", output)[0])
 
-    def server_command(self, shared: tuple[str, ...] = _SHARED_WITH_CONTROLLER) -> list[str]:
+    def server_command(self, shared: tuple[str, ...] = ("usr", "etc/alternatives")) -> list[str]:
         """Serves one connection on standard input. It can write only to its own folders."""
-        command = [_BWRAP.require(), "--unshare-all", "--unshare-user", "--new-session"]
+        command = [*self._emulation(), BWRAP.require(), "--unshare-all", "--unshare-user"]
         command += ["--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", self.name]
-        command += ["--bind", str(self.root), "/"]
+        command += ["--new-session", "--bind", str(self.root), "/", "--chdir", "/"]
         command += ["--bind", str(self.kernel_cache), DRIVER_ENVIRONMENT["POCL_CACHE_DIR"]]
-        command += [word for path in shared for word in ("--ro-bind-try", path, path)]
-        command += [
-            "--dev",
-            "/dev",
-            "--proc",
-            hardware.REAL_PROC,
-            "--tmpfs",
-            "/tmp",
-            "--chdir",
-            "/",
-        ]
-        command += ["env", "-i", *(f"{name}={value}" for name, value in DRIVER_ENVIRONMENT.items())]
-        command += ["/bin/sh", "/var/lib/virtual-board/kernel.sh", _DROPBEAR.require()]
+        for path in shared:
+            command += ["--ro-bind-try", str(self._programs() / path), f"/{path}"]
+        command += ["--dev", "/dev", "--proc", hardware.REAL_PROC, "--tmpfs", "/tmp"]
+        command += ["/usr/bin/env", "-i", *(f"{k}={v}" for k, v in DRIVER_ENVIRONMENT.items())]
+        command += ["/bin/sh", f"/{_OWN}/kernel.sh", "/usr/sbin/dropbear"]
         return [*command, "-i", "-s", "-e", "-r", "/etc/dropbear/host_key"]
+
+    def _emulation(self) -> list[str]:
+        if not (qemu := self.system.emulator):
+            return []
+        machine = f"{ELF_MACHINES[self.system.toolchain.arch]:02x}"
+        script = ["sh", str(_HERE / "emulate.sh"), qemu.require(), machine]
+        return ["unshare", "--map-root-user", "--mount", *script]
 
     def ssh_config(self, server_command: list[str]) -> str:
         proxy = shlex.join([sys.executable, "-I", "-S", str(_HERE / "proxy.py"), *server_command])
@@ -150,7 +161,7 @@ StrictHostKeyChecking yes
 
 def _check_namespaces() -> None:
     try:
-        _run(_BWRAP.require(), "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "true")
+        _run(BWRAP.require(), "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "true")
     except subprocess.CalledProcessError as error:
         raise EdgeprovError(
             "a virtual board needs user namespaces, and this machine refuses them "

@@ -5,6 +5,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
+from edgeprov.action import say
 from edgeprov.build.cache import Cache
 from edgeprov.config.lab import validate
 from edgeprov.config.variables import read_host
@@ -25,7 +26,7 @@ class LookupModule(LookupBase):
             if not board.sandboxed:
                 return [""]
             virtual = VirtualBoard.of(board, Cache.default())
-            virtual.ensure()
+            virtual.ensure(say)
         except EdgeprovError as error:
             raise AnsibleError(str(error)) from error
         return [virtual.ssh_args]

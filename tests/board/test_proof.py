@@ -120,9 +120,8 @@ def test_a_governor_that_the_kernel_refuses(live_lab, refused):
 
 def test_a_new_driver_is_proved_again(live_lab):
     [first] = live_lab.provision().passed()["smoke"]
-    icd = live_lab.root / "etc/OpenCL/vendors/pocl.icd"
-    live_lab.ssh(f"cp /usr/lib/*/{icd.read_text().strip()} /opt/libnewer.so")
-    icd.with_name("second.icd").write_text("/opt/libnewer.so\n")
+    with (live_lab.root / "var/lib/virtual-board/driver.so").open("ab") as driver:
+        driver.write(b"a newer build")
     run = live_lab.provision("--check")
     assert run.board["changes"] == ["prove acl with a smoke inference"]
     assert (first["verdict"], run.board["smoke"]) == ("passed", [])

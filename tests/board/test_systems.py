@@ -123,8 +123,9 @@ def test_a_login_user_who_needs_a_sudo_password(lab):
 @pytest.mark.parametrize("given_as", ["package", "file"])
 def test_a_missing_driver_is_installed_with_apt(lab, given_as):
     host = systems.with_sudo(lab.virtual()) | {"ansible_become_password": systems.SUDO_PASSWORD}
-    (lab.root / "etc/OpenCL/vendors/pocl.icd").unlink()
-    package, control = systems.driver_package(lab.folder)
+    icd = lab.root / "etc/OpenCL/vendors/pocl.icd"
+    package, control = systems.driver_package(lab.folder, icd.read_text())
+    icd.unlink()
     pinned = {"file": str(package), "sha256": file_sha256(package)}
     index = f"{control}Filename: driver.deb\nSize: {package.stat().st_size}\n"
     index += f"SHA256: {pinned['sha256']}\n"

@@ -95,10 +95,10 @@ class Lab:
         playbook = REPOSITORY / "playbooks/provision.yml"
         return self.run("ansible-playbook", "-i", "inventory", playbook, *flags)
 
-    def virtual(self, name="board", profile="rk3399"):
-        board = board_of(self.inventory, name, edgeprov_board=profile, edgeprov_virtual=True)
+    def virtual(self, name="board", profile="rk3399", **variables):
+        board = board_of(self.inventory, name, **VIRTUAL | {"edgeprov_board": profile} | variables)
         virtual = VirtualBoard.of(board, self.cache)
-        virtual.ensure()
+        virtual.ensure(print)
         return virtual
 
     @property
@@ -137,7 +137,9 @@ class Lab:
         (self.cache.root / "builds").mkdir(parents=True)
         for file in (warm.root / "builds").iterdir():
             (self.cache.root / "builds" / file.name).symlink_to(file)
-        (self.cache.root / "pocl").symlink_to(warm.root / "pocl")
+        for shared in ("pocl", "roots"):
+            (warm.root / shared).mkdir(exist_ok=True)
+            (self.cache.root / shared).symlink_to(warm.root / shared)
 
     def clone_board(self, other):
         folder = self.virtual().folder

@@ -28,7 +28,7 @@ def busybox(virtual):
     shutil.copy(shutil.which("busybox"), virtual.root / "usr/bin/busybox")
     passwd = virtual.root / "etc/passwd"
     passwd.write_text(passwd.read_text().replace("/bin/bash", "/bin/sh"))
-    shared = ("/usr/lib", "/usr/lib64", "/usr/share/pocl", "/usr/bin/ld", "/usr/sbin/dropbear")
+    shared = ("usr/lib", "usr/lib64", "usr/share/pocl", "usr/bin/ld", "usr/sbin/dropbear")
     return reached_by(virtual, virtual.server_command(shared))
 
 
@@ -89,14 +89,13 @@ def with_sudo(virtual):
     )
 
 
-def driver_package(folder):
+def driver_package(folder, icd):
     """A Debian package that registers PoCL, as a vendor's package registers its driver."""
     tree = folder / "package"
     control = (
         "Package: test-opencl-driver\nVersion: 1\nArchitecture: all\n"
         "Maintainer: Tests <tests@example.invalid>\nDescription: registers PoCL\n"
     )
-    icd = Path("/etc/OpenCL/vendors/pocl.icd").read_text()
     write_tree(tree, {"DEBIAN/control": control, "etc/OpenCL/vendors/vendor.icd": icd}, {})
     subprocess.run(["chmod", "-R", "u=rwX,go=rX", tree], check=True)
     package = folder / "driver.deb"

@@ -52,10 +52,7 @@ ARCHIVE = {"url": "https://files.example/acl.tar.gz", "sha256": SHA}
         ({"edgeprov_smoke_weights": ARCHIVE}, "must be copies of model.safetensors"),
         ({"edgeprov_acl_os": "android"}, "cannot run on this Linux board"),
         ({"edgeprov_acl_prebuilt": ARCHIVE, "edgeprov_acl_debug": True}, "has no effect beside"),
-        (
-            {"edgeprov_virtual": True, "edgeprov_arch": "armhf"},
-            "a virtual board runs this machine's",
-        ),
+        ({"edgeprov_build_release": "stretch"}, "should be 'auto', 'controller', 'buster'"),
     ],
 )
 def test_a_fault_is_named_with_its_file_host_and_fix(variables, expected):

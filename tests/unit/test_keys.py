@@ -40,6 +40,27 @@ def test_what_cannot_change_the_result_leaves_the_key_alone():
     assert library_build(one).key != library_build(one | {"sha256": "b" * 64}).key
 
 
+@pytest.mark.parametrize(
+    ("variables", "choice"),
+    [
+        ({"edgeprov_release": "Bionic"}, "Ubuntu 18.04's g++, since the board runs Ubuntu 18.04"),
+        ({}, "this machine's g++, since the board's release is not known"),
+        (
+            {"edgeprov_release": "bionic", "edgeprov_build_release": "controller"},
+            "this machine's g++, as edgeprov_build_release says",
+        ),
+    ],
+)
+def test_the_compiler_follows_the_boards_release(variables, choice):
+    plan = Plan.assumed(board_of(edgeprov_board="generic", **variables))
+    assert plan.toolchain_choice == choice
+
+
+def test_each_release_has_its_own_key():
+    keys = {real_board_build(edgeprov_release=name).key for name in ("bionic", "buster", None)}
+    assert len(keys) == 3
+
+
 def test_a_new_library_means_a_new_runner_and_nothing_else():
     before, after = (
         Plan.assumed(board_of(**VIRTUAL, edgeprov_acl_asserts=asserts)).builds(["acl"])

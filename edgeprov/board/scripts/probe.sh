@@ -3,6 +3,7 @@
 # LIBRARY is the user's choice of OpenCL library, or empty. Each PATH is a place where a hook may
 # be, or a sign of which hooks apply; relative ones are in the home folder.
 
+export LC_ALL=C # Libraries are searched as bytes.
 prefix=$1 chosen_library=$2
 shift 2
 
@@ -16,6 +17,7 @@ probe_system() {
     say home "${HOME-}"
     say shell "${SHELL-}"
     say kernel "$(uname -rv)"
+    say release "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)"
     say elf "$(elf_header /bin/sh)"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
         [ -r $tree/compatible ] || continue
@@ -43,9 +45,32 @@ probe_clocks() {
     done
 }
 
-library_folders() {
+candidate_folders() {
     cat /etc/ld.so.conf /etc/ld.so.conf.d/*.conf 2>/dev/null | grep '^/' || true
-    printf '%s\n' /usr/lib/*-linux-* /usr/lib64 /usr/lib /lib /usr/local/lib /usr/lib/*-linux-*/*mali*
+    printf '%s\n' /usr/lib/*-linux-* /lib/*-linux-* /usr/lib64 /lib64 /usr/lib /lib /usr/local/lib \
+        /usr/lib/*-linux-*/*mali*
+}
+
+# Those that exist, each once.
+library_folders() {
+    seen=:
+    candidate_folders | while IFS= read -r folder; do
+        cd -P "$folder" 2>/dev/null || continue
+        case $seen in *":$PWD:"*) continue ;; esac
+        seen=$seen$PWD:
+        printf '%s\n' "$PWD"
+    done
+}
+
+probe_abi() {
+    library_folders | while IFS= read -r folder; do
+        for library in libc.so.6:GLIBC 'libstdc++.so.6:GLIBCXX|CXXABI' libgcc_s.so.1:GCC; do
+            file=$folder/${library%:*}
+            [ -f "$file" ] || continue
+            names=$(tr '\000' '\n' <"$file" | grep -E "^(${library#*:})_[0-9.]+\$" | tr '\n' ' ')
+            say versions "$(elf_header "$file")" "$names"
+        done
+    done
 }
 
 # say_library ROLE FILE
@@ -102,6 +127,7 @@ for tool in sha256sum tar gzip od readlink sed; do
     command -v $tool >/dev/null || die "the board has no $tool; add it to the image"
 done
 probe_system
+probe_abi
 probe_clocks
 probe_opencl
 probe_installation

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from edgeprov.arch import Arch
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.engines.acl import library, smoke
 from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.acl.releases import TESTED_VERSION
 from edgeprov.engines.base import Engine, Evidence, Inference, Kit
 from edgeprov.models.smoke import SmokeModel
-from edgeprov.target import Arch, Toolchain
 
 _EVIDENCE: dict[tuple[str, Arch], Evidence] = {
     (TESTED_VERSION, "x86_64"): "run",

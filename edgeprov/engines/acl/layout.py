@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
+from edgeprov.arch import Arch, elf_arch
 from edgeprov.engines.acl.releases import Release
 from edgeprov.sources.base import SourceError
-from edgeprov.target import Arch, elf_arch
 
 _PKG_CONFIG = """\
 prefix=${{pcfiledir}}/../..

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from edgeprov.build.recipe import Build, Command
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.engines.acl import layout
 from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.acl.releases import TESTED_VERSION, Release
 from edgeprov.sources.base import SourceError
 from edgeprov.sources.choice import pins
-from edgeprov.target import Toolchain
 
 # Most of the library's files include these, so parsing them once saves much of the build's time.
 _COMMON_HEADERS = Path(__file__).with_name("common.h")
@@ -25,7 +25,7 @@ _PROGRESS_STEPS = 20
 
 def build(options: AclOptions, toolchain: Toolchain) -> Build:
     release = options.release
-    title = f"Compute Library {release.version} for {toolchain.arch}"
+    title = f"Compute Library {release.version}"
     inputs = {"revision": 1, "version": release.version}
 
     if archives := options.prebuilt:
@@ -36,7 +36,7 @@ def build(options: AclOptions, toolchain: Toolchain) -> Build:
             layout.install(release, tree, check(tree), shop.out)
 
         prebuilt = {"prebuilt": pins(archives), "arch": toolchain.arch}
-        return Build("acl", f"{title}, prebuilt", inputs | prebuilt, repack)
+        return Build("acl", f"{title} for {toolchain.arch}, prebuilt", inputs | prebuilt, repack)
 
     sources = options.sources or release.sources
     scons = scons_command(options, toolchain)
@@ -49,11 +49,12 @@ def build(options: AclOptions, toolchain: Toolchain) -> Build:
 
     return Build(
         "acl",
-        title,
-        inputs | {"sources": pins(sources), "toolchain": toolchain.identity},
+        f"{title} for {toolchain.target}",
+        inputs | {"sources": pins(sources)},
         make,
         commands=(scons,),
-        prerequisites=(toolchain.prerequisite, *(p for s in sources for p in s.prerequisites)),
+        toolchain=toolchain,
+        tools=tuple(tool for source in sources for tool in source.prerequisites),
     )
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from edgeprov.arch import Arch
 from edgeprov.config.fields import AnyCase, Strict, Text
 from edgeprov.engines.acl.releases import OLDEST_VERSION, TESTED_VERSION, Release
 from edgeprov.sources.choice import FileSources, TreeSources
-from edgeprov.target import Arch
 
 _BUILD_OPTIONS = ("sources", "neon", "debug", "asserts", "werror", "arch")
 

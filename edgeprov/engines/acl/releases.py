@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from edgeprov.arch import Arch
 from edgeprov.sources.base import Source
 from edgeprov.sources.debian import DebianSource
 from edgeprov.sources.trees import GitSource
-from edgeprov.target import Arch
 
 TESTED_VERSION = "24.11"
 OLDEST_VERSION = "19.02"

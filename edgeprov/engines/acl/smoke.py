@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from edgeprov.build.recipe import Build, Command
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.engines.acl import layout
 from edgeprov.engines.acl.releases import Release
 from edgeprov.engines.base import Inference
 from edgeprov.hashing import file_sha256
 from edgeprov.models.smoke import GRAPH, INPUT, SmokeModel
-from edgeprov.target import Toolchain
 
 PROGRAM = "acl-smoke"
 _SOURCE = Path(__file__).with_name("smoke.cpp")
@@ -31,12 +31,12 @@ def runner(release: Release, toolchain: Toolchain, library: Build) -> Build:
 
     return Build(
         "acl-smoke",
-        f"Compute Library's smoke program for {toolchain.arch}",
-        {"source": file_sha256(_SOURCE), "toolchain": toolchain.identity},
+        f"Compute Library's smoke program for {toolchain.target}",
+        {"source": file_sha256(_SOURCE)},
         make,
         commands=(compile_it,),
         needs=(library,),
-        prerequisites=(toolchain.prerequisite,),
+        toolchain=toolchain,
     )
 
 

@@ -1,0 +1,70 @@
+"""Debian's and Ubuntu's releases, and where their packages are."""
+
+import functools
+import platform
+import subprocess
+from dataclasses import dataclass
+from typing import Literal
+
+from edgeprov.prerequisites import Prerequisite
+
+Codename = Literal["buster", "bullseye", "bookworm", "trixie", "bionic", "focal", "jammy", "noble"]
+
+
+@dataclass(frozen=True)
+class Release:
+    codename: Codename
+    distribution: Literal["debian", "ubuntu"]
+    number: str
+    archived: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.distribution.title()} {self.number}"
+
+    @property
+    def components(self) -> str:
+        return "main" if self.distribution == "debian" else "main,universe"
+
+    @property
+    def keyring(self) -> Prerequisite:
+        package = "debian-archive-keyring" if self.distribution == "debian" else "ubuntu-keyring"
+        return Prerequisite(package, f"/usr/share/keyrings/{self.distribution}-archive-keyring.gpg")
+
+    def mirror(self, architecture: str) -> str | None:
+        """None leaves the choice to mmdebstrap."""
+        if self.archived:
+            return "http://archive.debian.org/debian"
+        if self.distribution == "ubuntu":  # Whose mirrors differ by architecture.
+            arm = architecture != "amd64"
+            return "http://ports.ubuntu.com/" if arm else "http://archive.ubuntu.com/ubuntu"
+        return own_mirror() if _os_release().get("ID") == "debian" else None
+
+
+RELEASES: dict[str, Release] = {
+    release.codename: release
+    for release in (
+        Release("buster", "debian", "10", archived=True),
+        Release("bullseye", "debian", "11"),
+        Release("bookworm", "debian", "12"),
+        Release("trixie", "debian", "13"),
+        Release("bionic", "ubuntu", "18.04"),
+        Release("focal", "ubuntu", "20.04"),
+        Release("jammy", "ubuntu", "22.04"),
+        Release("noble", "ubuntu", "24.04"),
+    )
+}
+
+_os_release = functools.cache(platform.freedesktop_os_release)
+
+
+def own_codename() -> str:
+    return _os_release().get("VERSION_CODENAME", "")
+
+
+def own_mirror() -> str | None:
+    """The repository that serves this machine's own release."""
+    own = {f"{release} main" for release in (own_codename(), "stable", "testing", "unstable")}
+    columns = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
+    command = ["apt-get", "indextargets", "--no-release-info", "--format", columns]
+    targets = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+    return next((uri for uri, _, rest in (t.partition(" ") for t in targets) if rest in own), None)

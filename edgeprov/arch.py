@@ -1,0 +1,27 @@
+"""The architectures, and their names in other people's words."""
+
+import platform
+from typing import Literal
+
+Arch = Literal["arm64", "armhf", "x86_64"]
+
+TRIPLES: dict[Arch, str] = {
+    "arm64": "aarch64-linux-gnu",
+    "armhf": "arm-linux-gnueabihf",
+    "x86_64": "x86_64-linux-gnu",
+}
+DEBIAN_NAMES: dict[Arch, str] = {"arm64": "arm64", "armhf": "armhf", "x86_64": "amd64"}
+_MACHINES: dict[str, Arch] = {"aarch64": "arm64", "armv7l": "armhf", "x86_64": "x86_64"}
+ELF_MACHINES: dict[Arch, int] = {"arm64": 183, "armhf": 40, "x86_64": 62}
+
+
+def controller_arch() -> Arch:
+    return _MACHINES[platform.machine()]
+
+
+def elf_arch(header: bytes) -> Arch | None:
+    """The architecture that the first 20 bytes of an ELF file name."""
+    if not header.startswith(b"\x7fELF"):
+        return None
+    machine = int.from_bytes(header[18:20], "little")
+    return next((arch for arch, number in ELF_MACHINES.items() if number == machine), None)

@@ -1,0 +1,55 @@
+"""What a build's programs need of a board's C and C++ libraries."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from edgeprov.arch import Arch, elf_arch
+
+_LIBRARIES = {"GLIBC": "glibc", "GLIBCXX": "libstdc++", "CXXABI": "libstdc++", "GCC": "libgcc"}
+_SYMBOL_VERSION = re.compile(r"([A-Z]+)_([0-9]+(\.[0-9]+)*)")
+
+
+def _number(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def newest(symbol_versions: Iterable[str]) -> dict[str, str]:
+    """From names such as GLIBC_2.27, the newest version in each family."""
+    found = filter(None, map(_SYMBOL_VERSION.fullmatch, symbol_versions))
+    ordered = sorted(found, key=lambda match: _number(match[2]))
+    return {match[1]: match[2] for match in ordered if match[1] in _LIBRARIES}
+
+
+class Needs(BaseModel):
+    arches: list[str] = []
+    symbol_versions: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, folder: Path) -> "Needs":
+        from elftools.elf.elffile import ELFFile
+        from elftools.elf.gnuversions import GNUVerNeedSection
+
+        arches, versions = set(), []
+        for path in (path for path in folder.rglob("*") if path.is_file()):
+            with path.open("rb") as file:
+                if not (header := file.read(20)).startswith(b"\x7fELF"):
+                    continue
+                arches.add(elf_arch(header) or "another architecture")
+                for section in ELFFile(file).iter_sections():
+                    if isinstance(section, GNUVerNeedSection):
+                        versions += [v.name for _, used in section.iter_versions() for v in used]
+        return cls(arches=sorted(arches), symbol_versions=newest(versions))
+
+    def unmet(self, arch: Arch, offered: Mapping[str, str]) -> list[str]:
+        """Why a board of this architecture, with these versions, could not load them."""
+        if foreign := [other for other in self.arches if other != arch]:
+            return [f"it is for {foreign[0]}, and the board is {arch}"]
+        return [
+            f"it needs {_LIBRARIES[family]} with {family}_{needed}, and the board has "
+            + (f"{family}_{offered[family]}" if family in offered else "none")
+            for family, needed in sorted(self.symbol_versions.items())
+            if family not in offered or _number(needed) > _number(offered[family])
+        ]

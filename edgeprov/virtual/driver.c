@@ -1,0 +1,81 @@
+/* The virtual board's OpenCL driver: the driver that DRIVER names, plus non-uniform work-groups.
+ *
+ * Compute Library demands them. Mali has them as an extension, and PoCL does not. So this claims the
+ * extension, and where a local size does not divide the global size, lets the driver choose one.
+ * It edits the driver's dispatch table, since the ICD loaders of older releases have no layers.
+ */
+
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define EXTENSION " cl_arm_non_uniform_work_group_size"
+#define BUILD_OPTION "-cl-arm-non-uniform-work-group-size"
+
+/* From CL/cl.h and CL/cl_icd.h, which a cross toolchain does not have. */
+enum { CL_INVALID_VALUE = -30, CL_DEVICE_EXTENSIONS = 0x1030 };
+enum { GET_DEVICE_INFO = 3, BUILD_PROGRAM = 30, ENQUEUE_ND_RANGE_KERNEL = 59 };
+
+static void *(*driver_address)(const char *);
+static int32_t (*driver_info)(void *, uint32_t, size_t, void *, size_t *);
+static int32_t (*driver_build)(void *, uint32_t, const void *, const char *, void *, void *);
+static int32_t (*driver_enqueue)(void *, void *, uint32_t, const size_t *, const size_t *,
+                                 const size_t *, uint32_t, const void *, void *);
+
+static int32_t info(void *device, uint32_t name, size_t room, void *out, size_t *size_out) {
+    if (name != CL_DEVICE_EXTENSIONS) return driver_info(device, name, room, out, size_out);
+    size_t size;
+    int32_t status = driver_info(device, name, room, out, &size);
+    if (status) return status;
+    size += strlen(EXTENSION);
+    if (out && room < size) return CL_INVALID_VALUE;
+    if (out) strcat(out, EXTENSION);
+    if (size_out) *size_out = size;
+    return 0;
+}
+
+static int32_t build(void *program, uint32_t count, const void *devices, const char *options,
+                     void *notify, void *data) {
+    char *known = strdup(options ? options : ""), *option = strstr(known, BUILD_OPTION);
+    if (option) memset(option, ' ', strlen(BUILD_OPTION));
+    int32_t status = driver_build(program, count, devices, known, notify, data);
+    free(known);
+    return status;
+}
+
+static int32_t enqueue(void *queue, void *kernel, uint32_t dimensions, const size_t *offset,
+                       const size_t *global, const size_t *local, uint32_t waits,
+                       const void *wait_list, void *event) {
+    for (uint32_t i = 0; global && local && i < dimensions; i++)
+        if (local[i] && global[i] % local[i]) local = NULL;
+    return driver_enqueue(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+}
+
+/* Returns the function that was there. */
+static void *replace(void **entry, void *ours) {
+    const uintptr_t page = sysconf(_SC_PAGESIZE);
+    void *theirs = *entry;
+    mprotect((void *)((uintptr_t)entry / page * page), page, PROT_READ | PROT_WRITE);
+    *entry = ours;
+    return theirs;
+}
+
+__attribute__((constructor)) static void load_driver(void) {
+    void *driver = dlopen(DRIVER, RTLD_LAZY), ***platform;
+    if (!driver) return;
+    driver_address = dlsym(driver, "clGetExtensionFunctionAddress");
+    int32_t (*platforms)(uint32_t, void *, uint32_t *) = driver_address("clIcdGetPlatformIDsKHR");
+    if (platforms(1, &platform, NULL)) return;
+    void **table = *platform; /* Every OpenCL object starts with a pointer to it. */
+    driver_info = replace(&table[GET_DEVICE_INFO], info);
+    driver_build = replace(&table[BUILD_PROGRAM], build);
+    driver_enqueue = replace(&table[ENQUEUE_ND_RANGE_KERNEL], enqueue);
+}
+
+/* The loader reaches all else through this. */
+void *clGetExtensionFunctionAddress(const char *name) {
+    return driver_address ? driver_address(name) : NULL;
+}

@@ -1,0 +1,59 @@
+"""Boards of an older release, and of another architecture, than the controller's."""
+
+import re
+import shutil
+
+import pytest
+
+from edgeprov import controller, prerequisites
+from edgeprov.apt import own_codename
+from edgeprov.plan import Plan
+from support.lab import VIRTUAL, Lab, board_of
+
+OLDER = {"edgeprov_release": "bullseye"}
+ARM64 = {"edgeprov_arch": "arm64"}
+SYSTEMS = pytest.mark.parametrize("system", [OLDER, ARM64], ids=["bullseye", "arm64"])
+
+
+@pytest.mark.skipif(own_codename() in ("bullseye", "focal"), reason="this machine is no newer")
+def test_a_build_too_new_for_the_board_is_refused_before_it_is_sent(lab):
+    lab.write(**OLDER, edgeprov_build_release="controller")
+    board = lab.provision().failed("and the board has GLIBC_2.3", "edgeprov_build_release to auto")
+    assert re.search(r"it needs glibc with GLIBC_2\.\d+, and the board has", board["error"])
+    assert not (lab.virtual(**OLDER).root / "opt/edgeprov").exists()
+
+
+@SYSTEMS
+def test_what_is_built_for_a_board_loads_on_it(lab, system):
+    """With the witness, which is the quickest real build."""
+    board = board_of(**VIRTUAL | system)
+    prerequisites.install(controller.missing_packages([board]), print)
+    lab.write(**system)
+    planned = lab.provision("--check").report
+    witness = Plan.assumed(board).builds([])[0]
+    assert witness.key in [build["key"] for build in planned["builds"]]
+
+    lab.cache.ensure(witness, print)
+    virtual = lab.virtual(**system)
+    (virtual.root / "opt/witness.tar.gz").write_bytes(lab.cache.get(witness).archive.read_bytes())
+    loaded = lab.ssh(
+        "cd /opt && tar xf witness.tar.gz && ln -s /usr/lib/*/libOpenCL.so.1 libedgeprov-opencl.so "
+        "&& LD_LIBRARY_PATH=/opt LD_PRELOAD=/opt/libOpenCL.so EDGEPROV_WITNESS=seen env true; ls",
+        ssh_args=virtual.ssh_args,
+    )
+    assert "seen" in loaded.split()
+
+
+def test_an_unreachable_mirror_is_named_with_the_setting(cold_lab):
+    cold_lab.write(**OLDER, edgeprov_apt_mirror=f"file://{cold_lab.folder}/nowhere")
+    prerequisites.install(controller.missing_packages([board_of(**VIRTUAL | OLDER)]), print)
+    cold_lab.provision().failed("Debian 11", "could not be made", "nowhere", "edgeprov_apt_mirror")
+
+
+@pytest.mark.slow
+@SYSTEMS
+def test_the_real_library_is_built_for_it_and_proved_on_it(tmp_path, warm_cache, system):
+    lab = Lab(tmp_path, warm_cache)
+    lab.write(**system, edgeprov_smoke_timeout=3600)
+    lab.provision().passed()
+    shutil.rmtree(lab.virtual(**system).folder)
