@@ -17,8 +17,9 @@
 
 /* From CL/cl.h and CL/cl_icd.h, which a cross toolchain does not have. */
 enum { CL_INVALID_VALUE = -30, CL_DEVICE_EXTENSIONS = 0x1030 };
-enum { GET_DEVICE_INFO = 3, BUILD_PROGRAM = 30, ENQUEUE_ND_RANGE_KERNEL = 59 };
+enum { GET_PLATFORM_INFO = 1, GET_DEVICE_INFO = 3, BUILD_PROGRAM = 30, ENQUEUE_ND_RANGE_KERNEL = 59 };
 
+static void **table;
 static void *(*driver_address)(const char *);
 static int32_t (*driver_info)(void *, uint32_t, size_t, void *, size_t *);
 static int32_t (*driver_build)(void *, uint32_t, const void *, const char *, void *, void *);
@@ -69,7 +70,7 @@ __attribute__((constructor)) static void load_driver(void) {
     driver_address = dlsym(driver, "clGetExtensionFunctionAddress");
     int32_t (*platforms)(uint32_t, void *, uint32_t *) = driver_address("clIcdGetPlatformIDsKHR");
     if (platforms(1, &platform, NULL)) return;
-    void **table = *platform; /* Every OpenCL object starts with a pointer to it. */
+    table = *platform; /* Every OpenCL object starts with a pointer to it. */
     driver_info = replace(&table[GET_DEVICE_INFO], info);
     driver_build = replace(&table[BUILD_PROGRAM], build);
     driver_enqueue = replace(&table[ENQUEUE_ND_RANGE_KERNEL], enqueue);
@@ -77,5 +78,6 @@ __attribute__((constructor)) static void load_driver(void) {
 
 /* The loader reaches all else through this. */
 void *clGetExtensionFunctionAddress(const char *name) {
-    return driver_address ? driver_address(name) : NULL;
+    if (!table) return NULL;
+    return strcmp(name, "clGetPlatformInfo") ? driver_address(name) : table[GET_PLATFORM_INFO];
 }
