@@ -1,6 +1,5 @@
 """Creating a virtual board, and the ssh configuration that reaches it."""
 
-import os
 import re
 import shlex
 import shutil
@@ -23,11 +22,6 @@ from edgeprov.virtual.system import System
 _HERE = Path(__file__).parent
 
 USER, USER_ID = "edgeprov", 1000
-DRIVER_ENVIRONMENT = {
-    "POCL_CACHE_DIR": "/var/cache/pocl",
-    # PoCL would look for these in /sys.
-    "HWLOC_SYNTHETIC": f"numa:1(memory=4GB) core:{len(os.sched_getaffinity(0))} pu:1",
-}
 _OWN = "var/lib/virtual-board"
 _ICD = "etc/OpenCL/vendors/pocl.icd"
 _SYSTEM_FILES = {
@@ -129,13 +123,12 @@ class VirtualBoard:
         command = [*self._emulation(), BWRAP.require(), "--unshare-all", "--unshare-user"]
         command += ["--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", self.name]
         command += ["--new-session", "--bind", str(self.root), "/", "--chdir", "/"]
-        command += ["--bind", str(self.kernel_cache), DRIVER_ENVIRONMENT["POCL_CACHE_DIR"]]
+        command += ["--bind", str(self.kernel_cache), "/var/cache/pocl"]
         for path in shared:
             command += ["--ro-bind-try", str(self._programs() / path), f"/{path}"]
         command += ["--dev", "/dev", "--proc", hardware.REAL_PROC, "--tmpfs", "/tmp"]
-        command += ["/usr/bin/env", "-i", *(f"{k}={v}" for k, v in DRIVER_ENVIRONMENT.items())]
-        command += ["/bin/sh", f"/{_OWN}/kernel.sh", "/usr/sbin/dropbear"]
-        return [*command, "-i", "-s", "-e", "-r", "/etc/dropbear/host_key"]
+        command += ["/usr/bin/env", "-i", "/bin/sh", f"/{_OWN}/kernel.sh", "/usr/sbin/dropbear"]
+        return [*command, "-i", "-s", "-r", "/etc/dropbear/host_key"]
 
     def _emulation(self) -> list[str]:
         if not (qemu := self.system.emulator):

@@ -5,8 +5,11 @@
  * It edits the driver's dispatch table, since the ICD loaders of older releases have no layers.
  */
 
+#define _GNU_SOURCE
 #include <dlfcn.h>
+#include <sched.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -64,7 +67,18 @@ static void *replace(void **entry, void *ours) {
     return theirs;
 }
 
+/* PoCL would look for the machine's cores and memory in /sys, which is simulated. */
+static void configure_pocl(void) {
+    cpu_set_t cores;
+    char topology[64];
+    sched_getaffinity(0, sizeof cores, &cores);
+    snprintf(topology, sizeof topology, "numa:1(memory=4GB) core:%d pu:1", CPU_COUNT(&cores));
+    setenv("HWLOC_SYNTHETIC", topology, 0);
+    setenv("POCL_CACHE_DIR", "/var/cache/pocl", 0);
+}
+
 __attribute__((constructor)) static void load_driver(void) {
+    configure_pocl();
     void *driver = dlopen(DRIVER, RTLD_LAZY), ***platform;
     if (!driver) return;
     driver_address = dlsym(driver, "clGetExtensionFunctionAddress");

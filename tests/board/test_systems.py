@@ -150,12 +150,11 @@ def test_a_pinned_driver_library_stays_inside_the_prefix(lab):
     """The loader stands in for a vendor's library, and finds PoCL where the probe does not look."""
     virtual = lab.virtual()
     (lab.root / "etc/OpenCL/vendors").rename(lab.root / "var/vendors")
-    command = virtual.server_command()
-    command.insert(command.index("-i") + 1, "OCL_ICD_VENDORS=/var/vendors")
+    host = systems.with_variable(virtual, "OCL_ICD_VENDORS=/var/vendors")
     lab.ssh("cp /usr/lib/*/libOpenCL.so.1 /var/libmali.so")
     library = lab.root / "var/libmali.so"
     driver = {"file": str(library), "sha256": file_sha256(library)}
-    lab.write(**systems.reached_by(virtual, command), edgeprov_opencl_driver=driver)
+    lab.write(**host, edgeprov_opencl_driver=driver)
     lab.provision().passed()
     link = lab.root / "opt/edgeprov/current/opencl/libOpenCL.so"
     assert link.resolve().is_relative_to(lab.root / "opt/edgeprov/store")

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from edgeprov.virtual.board import DRIVER_ENVIRONMENT, USER, USER_ID
+from edgeprov.virtual.board import USER, USER_ID
 from edgeprov.virtual.hardware import write_tree
 
 SUDO_PASSWORD = "pa$$ 'word'"
@@ -22,6 +22,13 @@ def reached_by(virtual, server_command):
     return {"ansible_host": "board", "ansible_ssh_common_args": ssh_args}
 
 
+def with_variable(virtual, assignment):
+    """Every command on it has this in its environment."""
+    command = virtual.server_command()
+    command.insert(command.index("-i") + 1, assignment)
+    return reached_by(virtual, [*command, "-e"])
+
+
 def busybox(virtual):
     """BusyBox and Dropbear. Of the controller's programs it has only the linker, for PoCL."""
     write_tree(virtual.root, {}, {f"usr/bin/{applet}": "busybox" for applet in APPLETS})
@@ -35,9 +42,7 @@ def busybox(virtual):
 def with_systemd(virtual):
     """Looks as if systemd had booted it. systemctl is the real one, told that no manager runs."""
     (virtual.root / "run/systemd/system").mkdir(parents=True)
-    command = virtual.server_command()
-    command.insert(command.index("-i") + 1, "SYSTEMD_OFFLINE=1")
-    return reached_by(virtual, command)
+    return with_variable(virtual, "SYSTEMD_OFFLINE=1")
 
 
 def with_sudo(virtual):
@@ -58,7 +63,6 @@ def with_sudo(virtual):
     sshd_config = [
         "HostKey /etc/host_key",
         "UsePAM yes",
-        "SetEnv " + " ".join(f'{name}="{value}"' for name, value in DRIVER_ENVIRONMENT.items()),
         *(f"{option} {inside[name]}" for option, name in helpers.items() if name in inside),
     ]
     files = {
