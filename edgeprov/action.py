@@ -49,9 +49,9 @@ class BoardAction(ActionBase):
             result |= self.step(run)
         except (EdgeprovError, OSError) as error:
             result |= {"failed": True, "msg": str(error)}
-        if run and result.get("failed"):
+        if run:
             result[OUTCOME] = run.state.outcome.model_dump()
-        elif run:
+        if run and not result.get("failed"):
             result["ansible_facts"] = {"edgeprov": run.state.model_dump()}
         return result
 
@@ -68,14 +68,12 @@ class BoardAction(ActionBase):
         if self._board.sandboxed:
             self._enter_sandbox()
         try:
-            done = self._low_level_execute_command(command, sudoable=root, in_data=data)
+            done = self._low_level_execute_command(command, root, data, encoding_errors="replace")
         except AnsibleConnectionFailure:
             raise
         except AnsibleError as error:
-            advice = "Give it with --ask-become-pass, or as ansible_become_password in a vault"
-            raise EdgeprovError(
-                f"{error}. {advice}" if "password" in str(error) else error
-            ) from error
+            advice = ". Give it with --ask-become-pass, or as ansible_become_password in a vault"
+            raise EdgeprovError(f"{error}{advice if 'password' in str(error) else ''}") from error
         return done["rc"], done["stdout"], done["stderr"]
 
     def _enter_sandbox(self) -> None:

@@ -1,9 +1,8 @@
-"""Running the provisioning playbook through ansible-runner, and gathering its events."""
+"""Running the provisioning playbook through ansible-runner."""
 
 import getpass
 import json
 import os
-import re
 import shlex
 import signal
 import sysconfig
@@ -17,15 +16,14 @@ from typing import Any
 import ansible_runner
 from ansible import constants
 
-from edgeprov.action import OUTCOME, PROGRESS
 from edgeprov.cli.display import Progress
+from edgeprov.cli.events import Events
 from edgeprov.config.fields import unknown
 from edgeprov.config.inventory import Lab
 from edgeprov.errors import EdgeprovError, InputError
-from edgeprov.report import BoardReport, Outcome
+from edgeprov.report import Outcome
 
 _TAGS = ("build", "deploy", "all")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 @dataclass(frozen=True)
@@ -55,12 +53,15 @@ def run(lab: Lab, options: Options) -> list[Outcome]:
         answers[r"Vault password.*:\s*$"] = lab.vault_password
 
     with Progress() as progress:
-        events = _Events(lab, progress)
+        events = Events(lab.boards, progress)
         status = _run(lab, flags, answers, events.handle)
     if not events.finished:
         output = "\n".join(events.other_output[-20:])
         raise EdgeprovError(f"ansible-playbook ended early, with status {status}:\n{output}")
-    return list(events.outcomes.values())
+    outcomes = list(events.outcomes.values())
+    if status and all(outcome.board.status == "ok" for outcome in outcomes):
+        raise EdgeprovError(f"ansible-playbook failed with status {status}; run it to see why")
+    return outcomes
 
 
 def _run(
@@ -99,59 +100,3 @@ def _run(
     if stop.is_set():
         raise KeyboardInterrupt
     return int(runner.rc)
-
-
-class _Events:
-    def __init__(self, lab: Lab, progress: Progress) -> None:
-        self._progress = progress
-        self.outcomes = {b.name: Outcome(board=BoardReport.of(b)) for b in lab.boards}
-        self.other_output: list[str] = []
-        self.finished = False
-
-    def handle(self, event: dict[str, Any]) -> bool:
-        """Returns False, so that the event is not written to disk."""
-        data, text = event.get("event_data", {}), _COLOUR.sub("", event.get("stdout", "")).strip()
-        match event["event"]:
-            case "playbook_on_task_start":
-                self._progress.stage(data["task"])
-            case "runner_on_ok":
-                self._record(data)
-            case "runner_on_failed" | "runner_on_unreachable" as kind:
-                self._fail(data, unreachable=kind == "runner_on_unreachable")
-            case "playbook_on_stats":
-                self.finished = True
-            case "runner_on_file_diff":
-                self._progress.say(text)
-            case _ if text.startswith(PROGRESS):
-                self._progress.say(text.removeprefix(PROGRESS))
-            case _:
-                self.other_output.append(text)
-        return False
-
-    def _record(self, data: dict[str, Any]) -> None:
-        result = data["res"]
-        state = result.get("ansible_facts", {}).get("edgeprov", {})
-        if outcome := result.get(OUTCOME) or state.get("outcome"):
-            self.outcomes[data["host"]] = Outcome.model_validate(outcome)
-
-    def _fail(self, data: dict[str, Any], unreachable: bool) -> None:
-        self._record(data)
-        # The task that runs once for all boards fails them all.
-        everyone = data["task_action"].endswith(".validate")
-        for name in self.outcomes if everyone else [data["host"]]:
-            report = self.outcomes[name].board
-            report.status = "unreachable" if unreachable else "failed"
-            report.error = _explain(str(data["res"].get("msg", "")))
-
-
-def _explain(message: str) -> str:
-    """ssh's own words for a host key problem are a banner, or nothing at all."""
-    if "REMOTE HOST IDENTIFICATION HAS CHANGED" in message:
-        removal = re.search(r"ssh-keygen -f .*? -R \S+", message)
-        return (
-            "its host key has changed, so this may be another machine. If the board was reflashed, "
-            f"remove the old key{f' ({removal[0]})' if removal else ''} and log in once with ssh"
-        )
-    if "Host key verification failed" in message:
-        return "its host key is not known yet. Log in once with ssh, to check and accept it"
-    return message.replace("\r", "").removeprefix("Task failed: ").strip()

@@ -109,6 +109,23 @@ def test_vault_values_are_read_with_a_typed_password(cold_lab):
     assert terminal.wait() == 0
 
 
+def test_a_vaulted_password_that_occurs_in_a_hosts_name(cold_lab):
+    """Newer Ansible masks it in every event."""
+    off = {"edgeprov_board": "generic", "ansible_ssh_common_args": "-o ProxyCommand=false"}
+    cold_lab.write_hosts({"rock-01": VIRTUAL, "rock-02": off})
+    (cold_lab.folder / "password").write_text("open sesame")
+    cold_lab.env["ANSIBLE_VAULT_PASSWORD_FILE"] = "password"
+    (vault := cold_lab.folder / "inventory/group_vars/boards.yml").parent.mkdir()
+    vault.write_text("ansible_become_password: rock\nanother_password: ansible\n")
+    cold_lab.run("ansible-vault", "encrypt", vault)
+    boards = cold_lab.edgeprov("plan", "--json").report["boards"]
+    assert [(b["name"], b["status"]) for b in boards] == [
+        ("rock-01", "ok"),
+        ("rock-02", "unreachable"),
+    ]
+    assert "write /etc/profile.d/edgeprov.sh" in boards[0]["changes"]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -1,0 +1,89 @@
+"""From ansible-runner's events to progress and an outcome for each board."""
+
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from edgeprov.action import OUTCOME, PROGRESS
+from edgeprov.cli.display import Progress
+from edgeprov.config.lab import Board
+from edgeprov.report import BoardReport, Outcome
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_MASK = "$REDACTED$"
+"""What ansible-core 2.22 and newer put wherever a vault's value occurs, in host names too."""
+_NO_RESULT = (
+    "Ansible gave no readable result for it. If a vault holds a common word, Ansible masks that "
+    "word in results: move it out of the vault"
+)
+
+
+class Events:
+    def __init__(self, boards: list[Board], progress: Progress) -> None:
+        self._boards = {board.name: board for board in boards}
+        self._progress = progress
+        self.outcomes = {board.name: _unheard_of(board) for board in boards}
+        self.other_output: list[str] = []
+        self.finished = False
+
+    def handle(self, event: dict[str, Any]) -> bool:
+        """Returns False, so that the event is not written to disk."""
+        data, text = event.get("event_data", {}), _COLOUR.sub("", event.get("stdout", "")).strip()
+        match event["event"]:
+            case "playbook_on_task_start":
+                self._progress.stage(data["task"])
+            case "runner_on_ok" | "runner_on_failed" | "runner_on_unreachable" as kind:
+                for board in self._concerned(data):
+                    self._record(board, kind.removeprefix("runner_on_"), data["res"])
+            case "playbook_on_stats":
+                self.finished = True
+            case "runner_on_file_diff":
+                self._progress.say(text)
+            case _ if text.startswith(PROGRESS):
+                self._progress.say(text.removeprefix(PROGRESS))
+            case _:
+                self.other_output.append(text)
+        return False
+
+    def _concerned(self, data: dict[str, Any]) -> list[Board]:
+        if data["task_action"].endswith(".validate"):  # It runs once, for all.
+            return list(self._boards.values())
+        if data["host"] in self._boards:
+            return [self._boards[data["host"]]]
+        pattern = ".+".join(map(re.escape, data["host"].split(_MASK)))
+        matches = [board for name, board in self._boards.items() if re.fullmatch(pattern, name)]
+        return matches if len(matches) == 1 else []
+
+    def _record(self, board: Board, kind: str, result: dict[str, Any]) -> None:
+        if OUTCOME in result:
+            try:
+                outcome = Outcome.model_validate(result[OUTCOME])
+                outcome.board.name, outcome.board.profile = board.name, board.profile.name
+            except ValidationError:
+                outcome = _unheard_of(board)
+            self.outcomes[board.name] = outcome
+        if kind != "ok":
+            report = self.outcomes[board.name].board
+            report.status = "unreachable" if kind == "unreachable" else "failed"
+            report.error = _explain(str(result.get("msg", "")))
+
+
+def _unheard_of(board: Board) -> Outcome:
+    """Silence is never a success."""
+    report = BoardReport.of(board)
+    report.status, report.error = "failed", _NO_RESULT
+    return Outcome(board=report)
+
+
+def _explain(message: str) -> str:
+    """ssh's own words for a host key problem are a banner, or nothing at all."""
+    if "REMOTE HOST IDENTIFICATION HAS CHANGED" in message:
+        removal = re.search(r"ssh-keygen -f .*? -R \S+", message)
+        return (
+            "its host key has changed, so this may be another machine. If the board was reflashed, "
+            f"remove the old key{f' ({removal[0]})' if removal else ''} and log in once with ssh"
+        )
+    if "Host key verification failed" in message:
+        return "its host key is not known yet. Log in once with ssh, to check and accept it"
+    return message.replace("\r", "").removeprefix("Task failed: ").strip()
