@@ -134,10 +134,13 @@ class Plan:
             ]
         )
 
-    def standing_proof(self, engine: str) -> Proof | None:
+    def recorded_proof(self, engine: str) -> Proof | None:
+        """The board's proof of this engine, if it was made under today's conditions."""
         proof = self.facts.proofs.engines.get(engine)
-        unchanged = proof and proof.conditions == self.conditions(engine)
-        return proof if unchanged and not self.missing_parts([engine]) else None
+        return proof if proof and proof.conditions == self.conditions(engine) else None
+
+    def standing_proof(self, engine: str) -> Proof | None:
+        return None if self.missing_parts([engine]) else self.recorded_proof(engine)
 
     @property
     def notes(self) -> list[str]:

@@ -144,12 +144,26 @@ class Provisioning:
                 f"{prefix} needs {needed >> 20} MiB and has {free >> 20} MiB free. "
                 "Free some space, or set edgeprov_prefix to a folder on a larger file system"
             )
+        self._void_proofs_of_damaged_engines()
         for part, artifact in parts:
             self.say(f"sending {part.title}")
             self._as_root(
                 "unpack", f"{prefix}/store/{part.key}", data=artifact.archive.read_bytes()
             )
         return self._send(plan.generation(self.state.failures)) or bool(parts)
+
+    def _void_proofs_of_damaged_engines(self) -> None:
+        """Or a repair whose proof then fails would pass the next run, on the old proof."""
+        plan, found = self.plan, self.state.facts
+        damaged = [e for e in plan.kits if plan.recorded_proof(e) and not plan.standing_proof(e)]
+        for engine in damaged:
+            del found.proofs.engines[engine]
+        if damaged and found.live:
+            self._make_live(found.live, found.proofs)
+
+    def _make_live(self, generation: str, proofs: Proofs) -> None:
+        prefix = self.board.settings.prefix
+        self._as_root("switch", prefix, generation, proofs.model_dump_json(indent=2))
 
     def _send(self, generation: Generation) -> bool:
         if generation.folder in self.state.facts.intact:
@@ -201,7 +215,7 @@ class Provisioning:
 
         changed = self._send(generation)
         if state.facts.live != generation.id or proofs != state.facts.proofs:
-            self._as_root("switch", prefix, generation.id, proofs.model_dump_json(indent=2))
+            self._make_live(generation.id, proofs)
             changed = True
         state.outcome.board.generation = generation.id
         if pending := hooks.choose(generation.environment, state.facts).pending(state.facts):

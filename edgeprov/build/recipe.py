@@ -4,10 +4,11 @@ import functools
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgeprov.build.toolchain import Toolchain
-from edgeprov.hashing import fingerprint
+from edgeprov.hashing import file_sha256, fingerprint
 from edgeprov.prerequisites import Prerequisite
 
 if TYPE_CHECKING:
@@ -44,6 +45,28 @@ class Build:
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:
         return self.tools + (self.toolchain.prerequisites if self.toolchain else ())
+
+    @classmethod
+    def compiled(
+        cls,
+        name: str,
+        title: str,
+        source: Path,
+        commands: tuple[Command, ...],
+        toolchain: Toolchain,
+        needs: tuple["Build", ...] = (),
+    ) -> "Build":
+        """A build of one of this package's own source files."""
+
+        def make(shop: "Workshop") -> None:
+            (shop.folder / source.name).write_bytes(source.read_bytes())
+            for command in commands:
+                shop.run(command)
+
+        inputs = {"source": file_sha256(source)}
+        return cls(
+            name, f"{title} for {toolchain.target}", inputs, make, commands, needs, toolchain
+        )
 
     @functools.cached_property
     def key(self) -> str:

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
-from edgeprov.build.workshop import Workshop
-from edgeprov.hashing import file_sha256
 
 DRIVER = "libedgeprov-opencl.so"
 """The name under which the witness finds the real OpenCL library."""
@@ -37,20 +35,7 @@ def build(toolchain: Toolchain) -> Build:
             )
         ),
     )
-
-    def make(shop: Workshop) -> None:
-        (shop.folder / _SOURCE.name).write_bytes(_SOURCE.read_bytes())
-        for command in commands:
-            shop.run(command)
-
-    return Build(
-        "witness",
-        f"the OpenCL witness for {toolchain.target}",
-        {"source": file_sha256(_SOURCE)},
-        make,
-        commands=commands,
-        toolchain=toolchain,
-    )
+    return Build.compiled("witness", "the OpenCL witness", _SOURCE, commands, toolchain)
 
 
 def read(testimony: list[str]) -> list[Device]:

@@ -108,6 +108,13 @@ def test_a_cpu_device_where_a_gpu_is_expected(live_lab, refused):
     assert (smoke["verdict"], smoke["top1"]) == ("failed", 285)
 
 
+def test_a_failed_repair_does_not_pass_the_next_run(live_lab):
+    """And what the program prints stays text, even if it is a template or not UTF-8."""
+    stand_in_for_the_runner(live_lab, "#!/bin/sh\nprintf '{{ 6 * 7 }} \\377' >&2\nexit 3\n")
+    for _ in range(2):
+        live_lab.provision().failed("status 3: {{ 6 * 7 }} \ufffd")
+
+
 def test_a_hung_program_is_stopped(live_lab, refused):
     stand_in_for_the_runner(live_lab, "#!/bin/sh\nexec sleep 600\n")
     refused("stopped after edgeprov_smoke_timeout", edgeprov_smoke_timeout=1)

@@ -8,7 +8,6 @@ from edgeprov.build.workshop import Workshop
 from edgeprov.engines.acl import layout
 from edgeprov.engines.acl.releases import Release
 from edgeprov.engines.base import Inference
-from edgeprov.hashing import file_sha256
 from edgeprov.models.smoke import GRAPH, INPUT, SmokeModel
 
 PROGRAM = "acl-smoke"
@@ -24,20 +23,8 @@ def runner(release: Release, toolchain: Toolchain, library: Build) -> Build:
             *(f"-L{library.name}/lib", *layout.link_flags(release)),
         )
     )
-
-    def make(shop: Workshop) -> None:
-        (shop.folder / _SOURCE.name).write_bytes(_SOURCE.read_bytes())
-        shop.run(compile_it)
-
-    return Build(
-        "acl-smoke",
-        f"Compute Library's smoke program for {toolchain.target}",
-        {"source": file_sha256(_SOURCE)},
-        make,
-        commands=(compile_it,),
-        needs=(library,),
-        toolchain=toolchain,
-    )
+    title = "Compute Library's smoke program"
+    return Build.compiled("acl-smoke", title, _SOURCE, (compile_it,), toolchain, needs=(library,))
 
 
 def network(model: SmokeModel) -> Build:
