@@ -24,7 +24,8 @@ def power_on(root: Path, profile: Profile) -> None:
         shutil.rmtree(root / folder, ignore_errors=True)
         (root / folder).mkdir()
     spec = profile.spec
-    files: dict[str, object] = {}
+    # Debian 11's PoCL crashes without this file.
+    files: dict[str, object] = {"sys/bus/pci/devices/0000:00:00.0/vendor": "0x0000\n"}
     links = {f"proc/{n}": f"{REAL_PROC}/{n}" for n in ("self", "cpuinfo", "meminfo", "mounts")}
     if spec.compatible:
         tree = "sys/firmware/devicetree/base"
