@@ -12,7 +12,7 @@ from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.engines.acl import layout
 from edgeprov.engines.acl.options import AclOptions
-from edgeprov.engines.acl.releases import TESTED_VERSION, Release
+from edgeprov.engines.acl.releases import TESTED_VERSION, Edit, Release
 from edgeprov.sources.base import SourceError
 from edgeprov.sources.choice import pins
 
@@ -39,10 +39,10 @@ def build(options: AclOptions, toolchain: Toolchain) -> Build:
         return Build("acl", f"{title} for {toolchain.arch}, prebuilt", inputs | prebuilt, repack)
 
     sources = options.sources or release.sources
-    scons = scons_command(options, toolchain)
+    scons, edits = scons_command(options, toolchain), release.edits(toolchain.arch)
 
     def make(shop: Workshop) -> None:
-        prepare = functools.partial(_prepare, release, scons)
+        prepare = functools.partial(_prepare, release, scons, edits)
         tree = shop.checkout(sources, "edgeprov_acl_sources", prepare)
         _compile(shop, tree, scons)
         layout.install(release, tree, tree / "build", shop.out)
@@ -50,7 +50,7 @@ def build(options: AclOptions, toolchain: Toolchain) -> Build:
     return Build(
         "acl",
         f"{title} for {toolchain.target}",
-        inputs | {"sources": pins(sources)},
+        inputs | {"sources": pins(sources), "edits": edits},
         make,
         commands=(scons,),
         toolchain=toolchain,
@@ -85,7 +85,7 @@ def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
     return Command(("scons", *settings, *targets), {"CXX": "g++ -pipe"})
 
 
-def _prepare(release: Release, scons: Command, tree: Path) -> None:
+def _prepare(release: Release, scons: Command, edits: list[Edit], tree: Path) -> None:
     """Check that a source is what the command is meant for, before a long build finds out."""
     construct, script = ((tree / name).read_text() for name in ("SConstruct", "SConscript"))
     found = re.search(r'^VERSION = "v(.*)"', script, re.MULTILINE)
@@ -97,9 +97,8 @@ def _prepare(release: Release, scons: Command, tree: Path) -> None:
     names = [word.partition("=")[0] for word in scons.argv if "=" in word]
     if unknown := [name for name in names if f'"{name}"' not in construct]:
         raise SourceError(f"its SConstruct has no option {', '.join(unknown)}")
-    # Old releases embed their kernels in a way that works only under Python 2.
-    decoded = script.replace("get_contents().splitlines()", "get_contents().decode().splitlines()")
-    (tree / "SConscript").write_text(decoded)
+    for name, old, new in edits:
+        (tree / name).write_bytes((tree / name).read_bytes().replace(old.encode(), new.encode()))
     (tree / _PRECOMPILED).write_bytes(_COMMON_HEADERS.read_bytes())
 
 

@@ -10,6 +10,9 @@ from edgeprov.sources.trees import GitSource
 TESTED_VERSION = "24.11"
 OLDEST_VERSION = "19.02"
 
+Edit = tuple[str, str, str]
+"""A file, a text in it, and what replaces that text."""
+
 _UPSTREAM = "https://github.com/ARM-software/ComputeLibrary.git"
 _PINNED: dict[str, list[Source]] = {
     "24.11": [
@@ -50,6 +53,14 @@ class Release:
         """Flags for the standard headers that old releases use without including them."""
         headers = [] if self.since("24.01") else ["cstdint", "limits", "stdexcept", "iterator"]
         return [word for header in headers for word in ("-include", header)]
+
+    def edits(self, arch: Arch) -> list[Edit]:
+        """What its source needs to build with today's Python and with older compilers."""
+        if not self.since("20.05"):  # It embeds its kernels in a way that needs Python 2.
+            return [("SConscript", "contents().splitlines()", "contents().decode().splitlines()")]
+        if self.version == "24.11" and arch == "arm64":  # To GCC 10, the call is ambiguous.
+            return [("src/core/helpers/LUTManager.cpp", "std::exp(-x)", "std::exp(-float(x))")]
+        return []
 
     def scons_arches(self, arch: Arch) -> list[str]:
         """The values of scons's `arch` that suit an architecture, the default first."""
