@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from edgeprov.apt import RELEASES, own_codename
+from edgeprov.apt import RELEASES
 from edgeprov.board import governors, hooks, opencl
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
@@ -48,8 +48,7 @@ class Plan:
     def toolchain(self) -> Toolchain:
         chosen = self.board.settings.build_release
         codename = self.facts.release if chosen == "auto" else chosen
-        release = None if codename == own_codename() else RELEASES.get(codename)
-        return Toolchain(self.facts.arch, release, self.board.settings.apt_mirror)
+        return Toolchain.of_release(codename, self.facts.arch, self.board.settings.apt_mirror)
 
     @property
     def toolchain_choice(self) -> str:

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 
-from edgeprov.apt import Release
+from edgeprov.apt import RELEASES, Release, own_codename
 from edgeprov.arch import DEBIAN_NAMES, TRIPLES, Arch, controller_arch
 from edgeprov.build.root import Root
 from edgeprov.prerequisites import Prerequisite
@@ -17,6 +17,11 @@ class Toolchain:
     release: Release | None = None
     """None for the controller's own compiler."""
     mirror: str | None = None
+
+    @classmethod
+    def of_release(cls, codename: str, arch: Arch, mirror: str | None) -> "Toolchain":
+        """That release's compiler. For the controller's release, or an unknown one, its own."""
+        return cls(arch, None if codename == own_codename() else RELEASES.get(codename), mirror)
 
     def __str__(self) -> str:
         return f"{self.release}'s {self.cxx}" if self.release else f"this machine's {self.cxx}"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from edgeprov.apt import RELEASES, own_codename
-from edgeprov.arch import DEBIAN_NAMES, TRIPLES, controller_arch
+from edgeprov.apt import RELEASES
+from edgeprov.arch import DEBIAN_NAMES, TRIPLES
 from edgeprov.build.root import BWRAP, Root
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.config.lab import Board
@@ -33,11 +33,10 @@ class System:
     def of(cls, board: Board) -> "System":
         arch, codename = board.assumed_arch, board.assumed_release
         mirror = board.settings.apt_mirror
-        if (arch, codename) == (controller_arch(), own_codename()):
-            return cls(Toolchain(arch), None)
-        release = RELEASES[codename]
-        toolchain = Toolchain(arch, None if codename == own_codename() else release, mirror)
-        return cls(toolchain, Root(release, DEBIAN_NAMES[arch], _PACKAGES, mirror))
+        toolchain = Toolchain.of_release(codename, arch, mirror)
+        if toolchain.native and not toolchain.release:
+            return cls(toolchain, None)
+        return cls(toolchain, Root(RELEASES[codename], DEBIAN_NAMES[arch], _PACKAGES, mirror))
 
     @property
     def emulator(self) -> Prerequisite | None:
