@@ -10,8 +10,11 @@ from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import file_sha256
 from edgeprov.prerequisites import Prerequisite
 
+ANSWER_SECONDS = 10
+"""How long a server has for its first sign of life, before the next source is tried."""
 PATIENCE_SECONDS = 20
-"""How long a server may stay silent before the next source is tried."""
+"""How long it may stay silent after that."""
+SILENT = f"its server gave no answer within {ANSWER_SECONDS} seconds"
 
 
 class SourceError(EdgeprovError):

@@ -3,12 +3,37 @@
 import http.client
 import os
 import shutil
+import threading
+import urllib.error
+import urllib.parse
 import urllib.request
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated
 
 from edgeprov.config.fields import Commit, LocalPath, Text, matching
-from edgeprov.sources.base import PATIENCE_SECONDS, PinnedFile, SourceError
+from edgeprov.sources.base import ANSWER_SECONDS, PATIENCE_SECONDS, SILENT, PinnedFile, SourceError
+
+
+def _knock(url: str) -> None:
+    """Raise unless its server answers. A socket's timeout is for each address, and omits DNS."""
+    answer: Future[None] = Future()
+
+    def ask() -> None:
+        request = urllib.request.Request(urllib.parse.urljoin(url, "/robots.txt"), method="HEAD")
+        try:
+            urllib.request.urlopen(request, timeout=PATIENCE_SECONDS).close()
+        except (urllib.error.HTTPError, http.client.HTTPException):
+            pass  # A refusal is an answer.
+        except OSError as error:
+            return answer.set_exception(SourceError(getattr(error, "reason", error)))
+        answer.set_result(None)
+
+    threading.Thread(target=ask, daemon=True).start()
+    try:
+        answer.result(ANSWER_SECONDS)
+    except TimeoutError:
+        raise SourceError(SILENT) from None
 
 
 class UrlFile(PinnedFile):
@@ -20,6 +45,7 @@ class UrlFile(PinnedFile):
         return self.url
 
     def download(self, destination: Path) -> None:
+        _knock(self.url)
         try:
             with (
                 urllib.request.urlopen(self.url, timeout=PATIENCE_SECONDS) as reply,
@@ -54,12 +80,15 @@ class HubFile(PinnedFile):
 
     def download(self, destination: Path) -> None:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, hf_hub_url
 
+        url = self.hub
         try:
+            url = hf_hub_url(self.hub, self.name, revision=self.revision)
+            _knock(url)  # The client itself would retry for minutes.
             found = hf_hub_download(
                 self.hub, self.name, revision=self.revision, cache_dir=destination.parent / "hub"
             )
         except Exception as error:  # The client's errors have no common base.
-            raise SourceError(" ".join(str(error).split())) from error
+            raise SourceError(f"{url}: {' '.join(str(error).split())}") from error
         Path(found).resolve().rename(destination)

@@ -11,7 +11,7 @@ from pydantic import model_validator
 from edgeprov.config.fields import Commit, LocalPath, Text, matching
 from edgeprov.hashing import file_sha256, fingerprint
 from edgeprov.prerequisites import Prerequisite
-from edgeprov.sources.base import PATIENCE_SECONDS, Source, SourceError, run
+from edgeprov.sources.base import ANSWER_SECONDS, PATIENCE_SECONDS, SILENT, Source, SourceError, run
 
 
 class GitSource(Source):
@@ -44,6 +44,10 @@ class GitSource(Source):
             "GIT_HTTP_LOW_SPEED_LIMIT": "1",
             "GIT_HTTP_LOW_SPEED_TIME": str(PATIENCE_SECONDS),
         }
+        try:  # git has no limit on connecting. timeout ends its helper programs too.
+            run("timeout", str(ANSWER_SECONDS), "git", "ls-remote", self.git, "HEAD", env=env)
+        except SourceError as error:
+            raise SourceError(str(error) or SILENT) from error
         folder.mkdir()
         git = functools.partial(run, "git", "-C", folder, env=env)
         git("init")

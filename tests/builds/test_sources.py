@@ -4,6 +4,7 @@ import functools
 import http.server
 import io
 import shutil
+import socket
 import subprocess
 import tarfile
 import threading
@@ -14,6 +15,7 @@ import pytest
 from edgeprov.engines.acl.releases import Release
 from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import file_sha256
+from edgeprov.sources import files, trees
 from edgeprov.sources.base import SourceError
 from edgeprov.sources.files import LocalFile
 from support.lab import library_build
@@ -69,9 +71,9 @@ def test_a_tag_that_has_moved_is_refused(cache, tree, commit):
 
 
 def test_a_folder_is_copied_and_known_by_its_content(cache, tree):
-    source, files = {"folder": str(tree)}, sorted(tree.rglob("*"))
+    source, before = {"folder": str(tree)}, sorted(tree.rglob("*"))
     built_from(cache, source)
-    assert sorted(tree.rglob("*")) == files
+    assert sorted(tree.rglob("*")) == before
     (tree / "build").mkdir()
     (tree / "build/made-by-hand.o").touch()
     assert cache.has(library_build(source))
@@ -128,3 +130,29 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, name):
 def test_debians_tarball_comes_through_the_machines_mirror(tmp_path):
     Release("24.11").sources[0].checkout(tmp_path / "tree", tmp_path / "downloads")
     assert 'VERSION = "v24.11"' in (tmp_path / "tree/SConscript").read_text()
+
+
+@pytest.fixture
+def silent_server(monkeypatch):
+    """It takes connections and never answers. Without a limit, a test of it would hang."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for module in (files, trees):
+        monkeypatch.setattr(module, "ANSWER_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+@pytest.mark.parametrize("kind", ["url", "git", "hub"])
+def test_a_silent_server_is_given_up_on(cache, silent_server, monkeypatch, kind):
+    monkeypatch.setattr(
+        "huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", silent_server + "/{repo_id}"
+    )
+    source = {
+        "url": {"url": f"{silent_server}/a", "sha256": "a" * 64},
+        "git": {"git": f"{silent_server}/a", "tag": "v1"},
+        "hub": {"hub": "a", "revision": "a" * 40, "name": "a", "sha256": "a" * 64},
+    }[kind]
+    build = library_build(edgeprov_acl_prebuilt=source) if kind == "hub" else library_build(source)
+    with pytest.raises(EdgeprovError, match=f"{silent_server}/a.*no answer within") as refusal:
+        cache.ensure(build, print)
+    assert "{file: PATH, sha256: HASH}" in str(refusal.value)
