@@ -1,0 +1,7 @@
+// A stand-in for Tengine Lite, and no evidence that Tengine works.
+#include "api/c_api.h"
+int main(int argc, char **argv) {
+    const char *model_file = standin_start(argc, argv);
+    graph_t graph = create_graph(NULL, "tengine", model_file);
+    return standin_detect(graph, "mobilenet_ssd_out.jpg");
+}

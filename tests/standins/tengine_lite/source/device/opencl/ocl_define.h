@@ -1,0 +1,1 @@
+// A stand-in for Tengine Lite, and no evidence that Tengine works.
