@@ -8,11 +8,11 @@ from ansible.utils.display import Display
 
 from edgeprov.board.shell import Shell
 from edgeprov.build.cache import Cache
-from edgeprov.config.lab import Board, validate
-from edgeprov.config.variables import read_host
-from edgeprov.errors import EdgeprovError
-from edgeprov.provisioning import Provisioning, State
+from edgeprov.config.board import Board
+from edgeprov.config.variables import read_boards
+from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.report import describe
+from edgeprov.steps.run import Run, State
 from edgeprov.virtual.board import USER, VirtualBoard
 
 PROGRESS = "edgeprov: "
@@ -32,21 +32,24 @@ class BoardAction(ActionBase):
 
     _supports_check_mode = False
 
-    def step(self, run: Provisioning) -> Result:
+    def step(self, run: Run) -> Result:
         raise NotImplementedError
 
-    def resume(self, board: Board, task_vars: dict[str, Any]) -> Provisioning:
-        state = State.model_validate(task_vars["ansible_facts"]["edgeprov"])
-        return Provisioning(board, Shell(self._execute), Cache.default(), self._say, state)
+    def state(self, board: Board, shell: Shell, task_vars: dict[str, Any]) -> State:
+        return State.model_validate(task_vars["ansible_facts"]["edgeprov"])
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         result: Result = super().run(tmp, task_vars)
         assert task_vars is not None
         run = None
         try:
-            [self._board] = validate([read_host(task_vars, self._templar)])
-            run = self.resume(self._board, task_vars)
+            [self._board] = read_boards([task_vars], task_vars, self._templar)
+            shell = Shell(self._execute, self._builder or "the board")
+            state = self.state(self._board, shell, task_vars)
+            run = Run(self._board, shell, Cache.default(), self._say, state)
             result |= self.step(run)
+        except UnreachableError as error:
+            raise AnsibleConnectionFailure(str(error)) from None
         except (EdgeprovError, OSError) as error:
             result |= {"failed": True, "msg": str(error)}
         if run:
@@ -55,22 +58,28 @@ class BoardAction(ActionBase):
             result["ansible_facts"] = {"edgeprov": run.state.model_dump()}
         return result
 
-    def conclude(self, run: Provisioning, *lines: str) -> None:
+    def conclude(self, run: Run, *lines: str) -> None:
         """The last word on a board, for those who run the playbook themselves."""
         report = run.state.outcome.board
         for line in (*lines, *map(describe, report.smoke), *report.notes):
             Display().display(f"{report.label}: {line}")
 
+    @property
+    def _builder(self) -> str | None:
+        """The host that this task is connected to, unless that is the board."""
+        host = self._task.delegate_to
+        return str(host) if host and host != self._board.name else None
+
     def _say(self, message: str) -> None:
         say(f"{self._board.label}: {message}")
 
     def _execute(self, command: str, data: bytes, root: bool) -> tuple[int, str, str]:
-        if self._board.sandboxed:
+        if self._board.sandboxed and not self._builder:
             self._enter_sandbox()
         try:
             done = self._low_level_execute_command(command, root, data, encoding_errors="replace")
-        except AnsibleConnectionFailure:
-            raise
+        except AnsibleConnectionFailure as error:
+            raise UnreachableError(error.message) from error
         except AnsibleError as error:
             advice = ". Give it with --ask-become-pass, or as ansible_become_password in a vault"
             raise EdgeprovError(f"{error}{advice if 'password' in str(error) else ''}") from error

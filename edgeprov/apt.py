@@ -23,21 +23,21 @@ class Release:
 
     @property
     def components(self) -> str:
-        return "main" if self.distribution == "debian" else "main,universe"
+        return "main" if self.distribution == "debian" else "main universe"
 
     @property
     def keyring(self) -> Prerequisite:
         package = "debian-archive-keyring" if self.distribution == "debian" else "ubuntu-keyring"
         return Prerequisite(package, f"/usr/share/keyrings/{self.distribution}-archive-keyring.gpg")
 
-    def mirror(self, architecture: str) -> str | None:
-        """None leaves the choice to mmdebstrap."""
+    def mirror(self, architecture: str) -> str:
         if self.archived:
             return "http://archive.debian.org/debian"
         if self.distribution == "ubuntu":  # Whose mirrors differ by architecture.
             arm = architecture != "amd64"
             return "http://ports.ubuntu.com/" if arm else "http://archive.ubuntu.com/ubuntu"
-        return own_mirror() if _os_release().get("ID") == "debian" else None
+        own = own_mirror() if _os_release().get("ID") == "debian" else None
+        return own or "http://deb.debian.org/debian"
 
 
 RELEASES: dict[str, Release] = {

@@ -1,22 +1,45 @@
-"""The architectures, and their names in other people's words."""
+"""The architectures and systems, and their names in other people's words."""
 
 import platform
+import re
 from typing import Literal
 
 Arch = Literal["arm64", "armhf", "x86_64"]
+System = Literal["linux", "android", "macos", "windows"]
 
+SYSTEM_NAMES: dict[System, str] = {
+    "linux": "Linux",
+    "android": "Android",
+    "macos": "macOS",
+    "windows": "Windows",
+}
 TRIPLES: dict[Arch, str] = {
     "arm64": "aarch64-linux-gnu",
     "armhf": "arm-linux-gnueabihf",
     "x86_64": "x86_64-linux-gnu",
 }
 DEBIAN_NAMES: dict[Arch, str] = {"arm64": "arm64", "armhf": "armhf", "x86_64": "amd64"}
-_MACHINES: dict[str, Arch] = {"aarch64": "arm64", "armv7l": "armhf", "x86_64": "x86_64"}
+_MACHINES: dict[str, Arch] = {
+    "aarch64": "arm64",
+    "arm64": "arm64",
+    "armv7l": "armhf",
+    "x86_64": "x86_64",
+}
 ELF_MACHINES: dict[Arch, int] = {"arm64": 183, "armhf": 40, "x86_64": 62}
 
 
 def controller_arch() -> Arch:
     return _MACHINES[platform.machine()]
+
+
+def machine_arch(machine: str) -> Arch | None:
+    """From `uname -m`, which names the kernel's and not the programs'."""
+    return _MACHINES.get(machine)
+
+
+def elf_arch_of_dump(octal: str) -> Arch | None:
+    """From `od -b`, whose offsets are the longer numbers."""
+    return elf_arch(bytes(int(byte, 8) for byte in re.findall(r"\b[0-3][0-7]{2}\b", octal)))
 
 
 def elf_arch(header: bytes) -> Arch | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from edgeprov import prerequisites
 from edgeprov.build.root import BWRAP, MMDEBSTRAP
-from edgeprov.config.lab import Board
+from edgeprov.config.board import Board
 from edgeprov.plan import Plan
 from edgeprov.virtual.system import System
 

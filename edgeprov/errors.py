@@ -7,6 +7,10 @@ class EdgeprovError(Exception):
     exit_status = 1
 
 
+class UnreachableError(EdgeprovError):
+    """A connection could not be made, or was lost."""
+
+
 class InputError(EdgeprovError):
     """The inventory, a profile or the command line is wrong. Nothing has been changed."""
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from edgeprov import siting
 from edgeprov.apt import RELEASES
 from edgeprov.board import governors, hooks, opencl
 from edgeprov.board.facts import Facts
@@ -12,8 +13,9 @@ from edgeprov.board.records import Installed, Proof
 from edgeprov.build.abi import Needs
 from edgeprov.build.recipe import Build
 from edgeprov.build.toolchain import Toolchain
-from edgeprov.config.lab import Board
+from edgeprov.config.board import Board
 from edgeprov.engines.base import Kit
+from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import fingerprint
 from edgeprov.prerequisites import Prerequisite
 from edgeprov.proof import witness
@@ -45,34 +47,29 @@ class Plan:
         return cls(board, bare, opencl.Driver())
 
     @cached_property
-    def toolchain(self) -> Toolchain:
-        chosen = self.board.settings.build_release
-        codename = self.facts.release if chosen == "auto" else chosen
-        return Toolchain.of_release(codename, self.facts.arch, self.board.settings.apt_mirror)
+    def site(self) -> siting.Site:
+        return siting.choose(self.board, self.facts)
 
     @property
-    def toolchain_choice(self) -> str:
-        """Which compiler builds for the board, and why."""
-        if self.board.settings.build_release != "auto":
-            return f"{self.toolchain}, as edgeprov_build_release says"
-        if release := RELEASES.get(self.facts.release):
-            return f"{self.toolchain}, since the board runs {release}"
-        return f"{self.toolchain}, since the board's release is not known"
+    def toolchain(self) -> Toolchain:
+        return self.site.toolchain
 
     @cached_property
     def kits(self) -> dict[str, Kit]:
-        toolchain, runs = self.toolchain, self.board.settings.smoke_runs
-        engines = self.board.engines.items()
-        return {name: engine.kit(toolchain, self.board.model, runs) for name, engine in engines}
+        board, runs = self.board, self.board.settings.smoke_runs
+        engines = board.engines.items()
+        return {name: each.kit(self.toolchain, board.model(name), runs) for name, each in engines}
 
     @cached_property
-    def _witness(self) -> Build:
+    def witness(self) -> Build:
         return witness.build(self.toolchain)
 
     def parts(self, engines: Collection[str]) -> list[Build]:
         """The builds that the board needs for these engines."""
         own = [part for name in engines for part in self.kits[name].parts]
-        return [*own, self._witness, *filter(None, [self.driver.part])]
+        if self.toolchain.system != "linux":
+            return own
+        return [*own, self.witness, *filter(None, [self.driver.part])]
 
     def builds(self, engines: Collection[str]) -> list[Build]:
         """Those, with all that they need, in an order in which they can be made."""
@@ -82,16 +79,18 @@ class Plan:
     def missing_parts(self, engines: Collection[str]) -> list[Build]:
         return [p for p in self.parts(engines) if f"store/{p.key}" not in self.facts.intact]
 
-    def misfit(self, build: Build, needs: Needs) -> str | None:
-        """Why the board could not load a finished build, with the remedy."""
+    def require_fit(self, build: Build, needs: Needs) -> None:
+        """Refuse a finished build that the board could not load."""
         unmet = "; ".join(needs.unmet(self.facts.arch, self.facts.symbol_versions))
         if not unmet:
-            return None
+            return
         if not build.toolchain:
-            return f"{unmet}. Use a file that was built for this board"
+            raise EdgeprovError(f"{unmet}. Use a file that was built for this board")
         better = "auto" if self.facts.release in RELEASES else "a release as old as the board's"
-        built = f"It was built with {self.toolchain_choice}"
-        return f"{unmet}. {built}. Set edgeprov_build_release to {better}"
+        setting = (
+            "edgeprov_build_on to auto" if build.host else f"edgeprov_build_release to {better}"
+        )
+        raise EdgeprovError(f"{unmet}. It was built with {self.site}. Set {setting}")
 
     @property
     def prerequisites(self) -> list[Prerequisite]:
@@ -104,7 +103,9 @@ class Plan:
     def _installed(self, engine: str) -> Installed:
         kit = self.kits[engine]
         parts = {part.name: part.key for part in kit.parts}
-        return Installed(parts=parts, search_paths=dict(kit.search_paths))
+        return Installed(
+            parts=parts, search_paths=dict(kit.search_paths), variables=dict(kit.variables)
+        )
 
     def generation(self, failed: Collection[str] = ()) -> Generation:
         """The generation to aim for. An engine that has failed stays as it is on the board."""
@@ -112,7 +113,7 @@ class Plan:
         engines = {name: self._installed(name) for name in self.kits if name not in failed}
         engines |= {name: live[name] for name in failed if name in live}
         return Generation(
-            self.board.settings, engines, self._witness.key, self.driver.library, self.governors
+            self.board.settings, engines, self.witness.key, self.driver.library, self.governors
         )
 
     @property
@@ -123,12 +124,13 @@ class Plan:
 
     def conditions(self, engine: str) -> str:
         """A hash of all that an engine's proof depends on."""
-        settings = self.board.settings
+        settings, kit = self.board.settings, self.kits[engine]
         return fingerprint(
             [
-                *(self._installed(engine).model_dump(), self._witness.key, settings.env),
+                *(self._installed(engine).model_dump(), self.witness.key, settings.env),
                 *(self.facts.kernel, self.driver.library, self.driver.stamps),
                 *(governors.arguments(self.governors), self.expected_device),
+                *(str(kit.smoke), self.board.model(engine).declared.expect.model_dump()),
                 settings.accept_unproven,
             ]
         )

@@ -32,6 +32,12 @@ class Prerequisite:
         )
 
 
+CMAKE, MAKE, GIT = (Prerequisite(name, name) for name in ("cmake", "make", "git"))
+PROTOC = Prerequisite("protobuf-compiler", "protoc")
+PROTOBUF = Prerequisite("libprotobuf-dev", "libprotobuf.so")
+"""As a toolchain's library."""
+
+
 def missing(prerequisites: Iterable[Prerequisite]) -> list[str]:
     return sorted({item.package for item in set(prerequisites) if not item.find()})
 

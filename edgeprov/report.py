@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from edgeprov.board.facts import Clock
 from edgeprov.build.cache import Cache
-from edgeprov.config.lab import Board, label
+from edgeprov.config.board import Board, label
 from edgeprov.engines.base import Evidence
 from edgeprov.plan import Plan
 from edgeprov.proof.verdict import Smoke
@@ -17,7 +17,15 @@ class BuildReport(BaseModel):
     title: str
     cached: bool
     """It was in the cache before this run."""
+    host: str | None
+    """Where it is made. None is the controller."""
+    evidence: Evidence | None
+    """The level of the engine that it belongs to."""
+    files: dict[str, str]
+    """What is written ahead of the commands."""
     commands: list[str]
+    archive: str
+    """Where the result is, or will be."""
 
 
 class BoardReport(BaseModel):
@@ -38,6 +46,7 @@ class BoardReport(BaseModel):
     evidence: dict[str, Evidence] = {}
     toolchain: str | None = None
     """The compiler that builds for it, and why that one."""
+    smoke_commands: dict[str, str] = {}
     notes: list[str] = []
 
     @classmethod
@@ -59,13 +68,25 @@ class Outcome(BaseModel):
     def planned(cls, plan: Plan, cache: Cache) -> Self:
         board = BoardReport.of(plan.board)
         board.evidence = {name: kit.evidence for name, kit in plan.kits.items()}
-        board.toolchain = plan.toolchain_choice
+        board.toolchain = str(plan.site)
+        if plan.toolchain.system == "linux":
+            board.smoke_commands = {name: str(kit.smoke) for name, kit in plan.kits.items()}
+        levels = {
+            build.key: kit.evidence
+            for kit in plan.kits.values()
+            for part in kit.parts
+            for build in part.closure()
+        }
         builds = [
             BuildReport(
                 key=build.key,
                 title=build.title,
                 cached=cache.has(build),
+                host=build.host,
+                evidence=levels.get(build.key),
+                files=dict(build.files),
                 commands=[str(command) for command in build.commands],
+                archive=str(cache.archive(build)),
             )
             for build in plan.builds(plan.kits)
         ]
@@ -91,8 +112,10 @@ class Report(BaseModel):
 def describe(smoke: Smoke) -> str:
     if smoke.cause:
         return f"{smoke.engine} {smoke.verdict}: {smoke.cause}"
+    answer = ", ".join(smoke.labels) or f"class {smoke.top1}"
+    first = f"first run {smoke.first_run_ms:.0f} ms, then " if smoke.first_run_ms else ""
+    on_cpu = f", against {smoke.cpu_latency_ms:.1f} ms on the CPU" if smoke.cpu_latency_ms else ""
     return (
-        f"{smoke.engine} {smoke.verdict} on {smoke.device} at {smoke.date}: class {smoke.top1}, "
-        f"{smoke.kernels} kernels, first run {smoke.first_run_ms:.0f} ms, "
-        f"then {smoke.latency_ms:.1f} ms"
+        f"{smoke.engine} {smoke.verdict} on {smoke.device} at {smoke.date}: {answer}, "
+        f"{smoke.kernels} kernels, {first}{smoke.latency_ms:.1f} ms{on_cpu}"
     )

@@ -20,12 +20,9 @@
         name: edgeprov.lab.opencl
       tags: deploy
 
-    - name: Build each engine
-      ansible.builtin.include_role:
-        name: edgeprov.lab.{{ item }}
-        apply:
-          tags: build
-      loop: "{{ ansible_facts.edgeprov.engines }}"
+    - name: Build the engines
+      ansible.builtin.import_role:
+        name: edgeprov.lab.engines
       tags: build
 
     - name: Prove the new generation
@@ -37,3 +34,7 @@
       ansible.builtin.import_role:
         name: edgeprov.lab.activate
       tags: deploy
+
+    - name: Report what could not be built, in a run that only builds
+      edgeprov.lab.require_builds:
+      tags: [never, build]

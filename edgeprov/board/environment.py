@@ -13,7 +13,7 @@ class Environment:
     search_paths: Mapping[str, list[str]]
     """Folders of the generation, which go ahead of whatever the variable holds."""
     variables: Mapping[str, str]
-    """The user's own."""
+    """The user's own, and the engines' settings."""
 
     @classmethod
     def of(
@@ -21,6 +21,7 @@ class Environment:
     ) -> "Environment":
         search_paths = {"LD_LIBRARY_PATH": ["opencl"]}
         for engine in engines:
+            variables = {**engine.variables, **variables}
             for name, folders in engine.search_paths.items():
                 search_paths.setdefault(name, []).extend(folders)
         return cls(f"{prefix}/current", search_paths, dict(sorted(variables.items())))

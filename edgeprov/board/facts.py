@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from edgeprov.arch import Arch, elf_arch
+from edgeprov.arch import Arch, elf_arch_of_dump
 from edgeprov.board import records
 from edgeprov.board.shell import Reply
 from edgeprov.build import abi
@@ -54,6 +54,8 @@ class Facts(BaseModel):
     kernel: str = ""
     release: str = ""
     """The codename of its distribution's release."""
+    compiler: str = ""
+    """Its own g++, if it has one, with the version."""
     symbol_versions: dict[str, str] = {}
     """The newest that its C and C++ libraries offer, by family."""
     compatible: list[str] = []
@@ -75,12 +77,14 @@ class Facts(BaseModel):
 
 
 def parse(reply: Reply) -> Facts:
-    arch = _arch(reply.text("elf"))
+    arch = elf_arch_of_dump(reply.text("elf"))
     if arch is None:
         raise EdgeprovError("the board's /bin/sh is not an arm64, armhf or x86_64 program")
     free = re.search(r"(\d+)\s+\d+%\s", reply.text("df"))
     assignments = (line.partition("=") for line in reply.lines("vendor_env"))
-    versions = (names for header, names in reply.rows("versions", 2) if _arch(header) == arch)
+    versions = (
+        names for header, names in reply.rows("versions", 2) if elf_arch_of_dump(header) == arch
+    )
     return Facts(
         arch=arch,
         privileged=bool(reply.lines("privileged")),
@@ -88,6 +92,7 @@ def parse(reply: Reply) -> Facts:
         shell=reply.text("shell"),
         kernel=reply.text("kernel"),
         release=reply.text("release").strip("\"'"),
+        compiler=reply.text("compiler"),
         symbol_versions=abi.newest(" ".join(versions).split()),
         compatible=reply.lines("compatible"),
         free_bytes=int(free[1]) * 1024 if free else None,
@@ -103,7 +108,7 @@ def parse(reply: Reply) -> Facts:
                 is_loader=is_loader == "true",
             )
             for role, path, header, stamp, has_opencl, is_loader in reply.rows("library", 6)
-            if _arch(header) == arch
+            if elf_arch_of_dump(header) == arch
         ],
         paths=_paths(reply),
         intact=reply.lines("intact"),
@@ -112,11 +117,6 @@ def parse(reply: Reply) -> Facts:
         manifest=records.read(records.Manifest, reply.text("manifest.json")),
         proofs=records.read(records.Proofs, reply.text("proofs")),
     )
-
-
-def _arch(octal_dump: str) -> Arch | None:
-    """From `od -b`, whose offsets are the longer numbers."""
-    return elf_arch(bytes(int(byte, 8) for byte in re.findall(r"\b[0-3][0-7]{2}\b", octal_dump)))
 
 
 def _clocks(reply: Reply) -> list[Clock]:

@@ -34,7 +34,7 @@ class Generation:
     @functools.cached_property
     def files(self) -> dict[str, str]:
         manifest = Manifest(
-            engines=dict(sorted(self.engines.items())), variables=sorted(self.settings.env)
+            engines=dict(sorted(self.engines.items())), variables=[*self.environment.variables]
         )
         return {
             "manifest.json": manifest.model_dump_json(indent=2) + "\n",

@@ -1,7 +1,7 @@
 """Is a board what its profile says?"""
 
 from edgeprov.board.facts import Facts
-from edgeprov.config.lab import Board
+from edgeprov.config.board import Board
 from edgeprov.config.profiles import load_profiles
 from edgeprov.errors import EdgeprovError
 
@@ -18,5 +18,5 @@ def check(board: Board, facts: Facts) -> None:
             f"edgeprov_board: {' or '.join(fitting) or 'generic, or a profile of your own'}"
         )
     if conflicts := board.conflicts(facts.arch):
-        causes = "; ".join(f"{key}: {cause}" for key, cause in conflicts.items())
+        causes = "; ".join(f"{key}: {cause}" for key, cause in conflicts)
         raise EdgeprovError(f"the board's user space is {facts.arch}. {causes}")

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from edgeprov.board.facts import Facts, Library
 from edgeprov.build.recipe import Build
 from edgeprov.build.workshop import Workshop
-from edgeprov.config.lab import Board
+from edgeprov.config.board import Board
 from edgeprov.config.settings import DriverPackage
 from edgeprov.errors import EdgeprovError
 from edgeprov.sources.base import PinnedFile

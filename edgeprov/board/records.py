@@ -17,6 +17,7 @@ class Installed(BaseModel):
     parts: dict[str, str]
     """Folders of the generation, each with the key of the store entry that it links to."""
     search_paths: dict[str, list[str]]
+    variables: dict[str, str] = {}
 
 
 class Manifest(BaseModel):
@@ -25,7 +26,7 @@ class Manifest(BaseModel):
     version: Literal[1] = 1
     engines: dict[str, Installed] = {}
     variables: list[str] = []
-    """The names of the user's variables."""
+    """The names of its variables, the user's and the engines'."""
 
 
 class Proof(BaseModel):

@@ -47,6 +47,7 @@ def script(name: str, arguments: Sequence[str]) -> str:
 @dataclass(frozen=True)
 class Shell:
     execute: Execute
+    machine: str = "the board"
 
     def run(self, name: str, *arguments: str, root: bool = False, data: bytes = b"") -> Reply:
         # The script travels on standard input, ahead of its data: Dropbear limits a command's
@@ -65,5 +66,5 @@ class Shell:
         if status or not reply.lines("end"):
             said = _CONTROL.sub("", stderr).strip().split("\n")[-5:]
             cause = "\n".join(said) or f"it ended early, with status {status}"
-            raise EdgeprovError(f"on the board, {name} failed: {cause}")
+            raise EdgeprovError(f"on {self.machine}, {name} failed: {cause}")
         return reply

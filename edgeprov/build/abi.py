@@ -1,5 +1,6 @@
 """What a build's programs need of a board's C and C++ libraries."""
 
+import platform
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -21,6 +22,12 @@ def newest(symbol_versions: Iterable[str]) -> dict[str, str]:
     found = filter(None, map(_SYMBOL_VERSION.fullmatch, symbol_versions))
     ordered = sorted(found, key=lambda match: _number(match[2]))
     return {match[1]: match[2] for match in ordered if match[1] in _LIBRARIES}
+
+
+def older_than_the_controller(offered: Mapping[str, str]) -> bool:
+    """Is a board's glibc?"""
+    own = platform.libc_ver()[1]
+    return bool(own) and "GLIBC" in offered and _number(offered["GLIBC"]) < _number(own)
 
 
 class Needs(BaseModel):

@@ -1,12 +1,14 @@
 """A build, described without being run."""
 
 import functools
+import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from edgeprov.build.python import PythonEnvironment
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.hashing import file_sha256, fingerprint
 from edgeprov.prerequisites import Prerequisite
@@ -14,17 +16,32 @@ from edgeprov.prerequisites import Prerequisite
 if TYPE_CHECKING:
     from edgeprov.build.workshop import Workshop
 
+_WITH_VARIABLES = re.compile(r"([\w=/:. -]|\$(WORK|JOBS|PATH)\b)+")
+
 
 @dataclass(frozen=True)
 class Command:
-    """A command with relative paths only, so that it reads the same on every controller."""
+    """A command that reads the same on every machine. Its text is what a shell is given.
+
+    It has no absolute paths of a machine's own. A word may hold $WORK, the build's folder, $JOBS
+    or $PATH; all else stays text.
+    """
 
     argv: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = ""
+    stdin: str = ""
+    """A file to read."""
 
     def __str__(self) -> str:
-        assignments = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
-        return " ".join([*assignments, shlex.join(self.argv)])
+        words = ["cd", _quote(self.cwd), "&&"] if self.cwd else []
+        words += [f"{name}={_quote(value)}" for name, value in self.env.items()]
+        words += map(_quote, self.argv)
+        return " ".join([*words, "<", _quote(self.stdin)] if self.stdin else words)
+
+
+def _quote(word: str) -> str:
+    return f'"{word}"' if "$" in word and _WITH_VARIABLES.fullmatch(word) else shlex.quote(word)
 
 
 @dataclass(frozen=True)
@@ -33,37 +50,50 @@ class Build:
     """The result's folder: in a generation, and in the workshop of a build that needs it."""
     title: str
     inputs: Mapping[str, object]
-    """All that decides the result, besides the commands, needs and toolchain. A `revision` among
-    them is raised whenever `make` comes to write something else."""
+    """All that decides the result, besides the other fields. A `revision` among them is raised
+    whenever `make` comes to write something else."""
     make: Callable[["Workshop"], None]
     commands: tuple[Command, ...] = ()
     needs: tuple["Build", ...] = ()
     toolchain: Toolchain | None = None
+    """It also says on which machine the commands run. Without one, that is the controller."""
+    python: PythonEnvironment | None = None
     tools: tuple[Prerequisite, ...] = ()
     """What it needs on the controller, besides the toolchain."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Written into the workshop ahead of the commands."""
+    gather: Callable[["Workshop"], object] | None = None
+    """Gets and checks what comes from outside. It is done for all builds before any is made."""
 
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:
         return self.tools + (self.toolchain.prerequisites if self.toolchain else ())
+
+    @property
+    def host(self) -> str | None:
+        """The machine that runs its commands, unless that is the controller."""
+        return self.toolchain.host.name if self.toolchain and self.toolchain.host else None
 
     @classmethod
     def compiled(
         cls,
         name: str,
         title: str,
-        source: Path,
+        sources: tuple[Path, ...],
         commands: tuple[Command, ...],
         toolchain: Toolchain,
         needs: tuple["Build", ...] = (),
     ) -> "Build":
-        """A build of one of this package's own source files."""
+        """A build of this package's own source files."""
 
         def make(shop: "Workshop") -> None:
-            (shop.folder / source.name).write_bytes(source.read_bytes())
+            for source in sources:
+                (shop.folder / source.name).write_bytes(source.read_bytes())
             for command in commands:
                 shop.run(command)
+            shop.bench.bring(["out"])
 
-        inputs = {"source": file_sha256(source)}
+        inputs = {source.name: file_sha256(source) for source in sources}
         return cls(
             name, f"{title} for {toolchain.target}", inputs, make, commands, needs, toolchain
         )
@@ -72,8 +102,8 @@ class Build:
     def key(self) -> str:
         commands = [str(command) for command in self.commands]
         needs = [need.key for need in self.needs]
-        compiler = {"toolchain": self.toolchain.identity} if self.toolchain else {}
-        return f"{self.name}-{fingerprint([{**self.inputs, **compiler}, commands, needs])}"
+        tools = [self.toolchain and self.toolchain.identity, self.python and self.python.key]
+        return f"{self.name}-{fingerprint([self.inputs, commands, self.files, needs, tools])}"
 
     def closure(self) -> Iterator["Build"]:
         """This build, after all that it needs."""

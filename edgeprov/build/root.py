@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,10 @@ BWRAP = Prerequisite("bubblewrap", "bwrap")
 MMDEBSTRAP = Prerequisite("mmdebstrap", "mmdebstrap")
 MERGED_FOLDERS = ("bin", "sbin", "lib", "lib64")
 """Links into /usr, so that /usr is all that a sandbox needs of a root."""
+SHELL_PACKAGES = ("bash", "coreutils", "dash", "debianutils", "findutils", "grep", "mawk", "sed")
+"""What build scripts take for granted."""
+_ALTERNATIVES = {"awk": "mawk", "cc": "gcc", "c++": "g++", "which": "which.debianutils"}
+"""Links that packages make only when they are configured."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Root:
     architecture: str
     """In Debian's words."""
     packages: tuple[str, ...]
+    """Those of another architecture are written NAME:ARCHITECTURE."""
     mirror: str | None = None
     """The user's choice."""
 
@@ -38,7 +44,14 @@ class Root:
 
     def unpack(self, folder: Path) -> None:
         """Download with apt, which checks the archive's signatures. It needs no privileges."""
-        mirror = self.mirror or self.release.mirror(self.architecture)
+        foreign = sorted({name.partition(":")[2] for name in self.packages} - {""})
+        architectures = [self.architecture, *foreign]
+        sources = [
+            f"deb [arch={name} signed-by={self.release.keyring.require()}] "
+            f"{self.mirror or self.release.mirror(name)} {self.release.codename} "
+            f"{self.release.components}"
+            for name in architectures
+        ]
         merge = " && ".join(
             f'mkdir -p "$1/usr/{name}" && ln -s usr/{name} "$1/{name}"' for name in MERGED_FOLDERS
         )
@@ -46,12 +59,10 @@ class Root:
             *(MMDEBSTRAP.require(), "--variant=extract", "--format=directory"),
             # The check guards against packages' scripts, and extracting runs none.
             *("--mode=chrootless", "--skip=check/chrootless", f"--setup-hook={merge}"),
-            f"--architectures={self.architecture}",
-            f"--components={self.release.components}",
-            f"--keyring={self.release.keyring.require()}",
+            f"--architectures={','.join(architectures)}",
             f"--include={','.join(self.packages)}",
             '--aptopt=Acquire::http::Timeout "20"',
-            *(self.release.codename, str(folder), *filter(None, [mirror])),
+            *(self.release.codename, str(folder), *sources),
         ]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if done.returncode:
@@ -60,17 +71,25 @@ class Root:
                 f"{self} could not be made: {next(iter(errors), done.stderr.strip())}\n"
                 "Name a mirror that has it in edgeprov_apt_mirror."
             )
+        programs = folder / "usr/bin"
+        for name, target in _ALTERNATIVES.items():
+            if (programs / target).exists() and not (programs / name).exists():
+                (programs / name).symlink_to(target)
 
 
-def write_wrappers(root: Path, programs: tuple[str, ...], workspace: Path) -> Path:
-    """A folder for the PATH, whose programs are the root's and can write only to the workspace."""
-    sandbox = [BWRAP.require(), "--unshare-net", "--ro-bind", str(root / "usr"), "/usr"]
-    sandbox += [word for name in MERGED_FOLDERS for word in ("--symlink", f"usr/{name}", name)]
-    sandbox += ["--dev", "/dev", "--tmpfs", "/tmp", "--bind", str(workspace), str(workspace)]
-    sandbox += ["--setenv", "PATH", "/usr/bin", "--unsetenv", "TMPDIR"]
-    folder = workspace / "toolchain"
+def sandbox(root: Path, workspace: Path) -> list[str]:
+    """Ahead of a command: it is the root's, has no network, and writes only to the workspace."""
+    words = [BWRAP.require(), "--unshare-net", "--ro-bind", str(root / "usr"), "/usr"]
+    words += [word for name in MERGED_FOLDERS for word in ("--symlink", f"usr/{name}", name)]
+    words += ["--dev", "/dev", "--ro-bind", "/proc", "/proc", "--tmpfs", "/tmp"]
+    words += ["--bind", str(workspace), str(workspace)]
+    return [*words, "--setenv", "PATH", "/usr/bin", "--unsetenv", "TMPDIR"]
+
+
+def write_programs(programs: Mapping[str, list[str]], folder: Path) -> Path:
+    """A folder for the PATH, in which each name stands for the start of a command."""
     folder.mkdir(parents=True, exist_ok=True)
-    for program in programs:
-        (folder / program).write_text(f'#!/bin/sh\nexec {shlex.join([*sandbox, program])} "$@"\n')
-        (folder / program).chmod(0o755)
+    for name, words in programs.items():
+        (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+        (folder / name).chmod(0o755)
     return folder

@@ -1,38 +1,81 @@
-"""The GCC that builds for a board: the controller's, or that of the board's own release."""
+"""The compiler that builds for a board, and the machine that runs it."""
 
+import dataclasses
 import functools
 import shutil
 import subprocess
 from dataclasses import dataclass
 
 from edgeprov.apt import RELEASES, Release, own_codename
-from edgeprov.arch import DEBIAN_NAMES, TRIPLES, Arch, controller_arch
-from edgeprov.build.root import Root
+from edgeprov.arch import DEBIAN_NAMES, SYSTEM_NAMES, TRIPLES, Arch, System, controller_arch
+from edgeprov.build.ndk import Ndk
+from edgeprov.build.root import SHELL_PACKAGES, Root
 from edgeprov.prerequisites import Prerequisite
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A host of the inventory that compiles: a builder, or the board itself."""
+
+    name: str
+    arch: Arch
+    system: System = "linux"
+    release: str = ""
+    compiler: str = ""
+    """What stands for it in keys where it has no release."""
+    jobs: int | None = None
 
 
 @dataclass(frozen=True)
 class Toolchain:
     arch: Arch
     release: Release | None = None
-    """None for the controller's own compiler."""
+    """On the controller, None is its own compiler, and any other is unpacked as a root."""
     mirror: str | None = None
+    host: Machine | None = None
+    """None for the controller."""
+    ndk: Ndk | None = None
+    tools: tuple[Prerequisite, ...] = ()
+    """Programs that must be beside the compiler."""
+    libraries: tuple[Prerequisite, ...] = ()
+    """Development packages for the target, each with its file in the target's library folder."""
 
     @classmethod
     def of_release(cls, codename: str, arch: Arch, mirror: str | None) -> "Toolchain":
         """That release's compiler. For the controller's release, or an unknown one, its own."""
         return cls(arch, None if codename == own_codename() else RELEASES.get(codename), mirror)
 
+    @classmethod
+    def on(cls, host: Machine, arch: Arch) -> "Toolchain":
+        return cls(arch, RELEASES.get(host.release), host=host)
+
+    def having(self, *tools: Prerequisite, libraries: tuple[Prerequisite, ...] = ()) -> "Toolchain":
+        release = self.release
+        if libraries and not (release or self.native or self.host):
+            # Another architecture's packages are never installed on the controller.
+            release = RELEASES.get(own_codename())
+        return dataclasses.replace(self, release=release, tools=tools, libraries=libraries)
+
     def __str__(self) -> str:
+        if self.ndk:
+            return str(self.ndk)
+        if self.host:
+            return f"{self.host.name}'s {self.cxx if self.system == 'linux' else 'compiler'}"
         return f"{self.release}'s {self.cxx}" if self.release else f"this machine's {self.cxx}"
 
     @property
+    def system(self) -> System:
+        return "android" if self.ndk else self.host.system if self.host else "linux"
+
+    @property
     def target(self) -> str:
+        if self.system != "linux":
+            return f"{self.arch} {SYSTEM_NAMES[self.system]}"
         return f"{self.arch} {self.release}" if self.release else self.arch
 
     @property
     def native(self) -> bool:
-        return self.arch == controller_arch()
+        return self.arch == (self.host.arch if self.host else controller_arch())
 
     @property
     def prefix(self) -> str:
@@ -47,25 +90,40 @@ class Toolchain:
         return f"{self.prefix}g++"
 
     @property
-    def _package(self) -> str:
-        return "g++" if self.native else f"g++-{TRIPLES[self.arch].replace('_', '-')}"
+    def packages(self) -> tuple[Prerequisite, ...]:
+        """All that must be where the compiler runs."""
+        if self.system != "linux":
+            return self.tools
+        triple, suffix = TRIPLES[self.arch], "" if self.native else f":{DEBIAN_NAMES[self.arch]}"
+        compiler = "g++" if self.native else f"g++-{triple.replace('_', '-')}"
+        libraries = (
+            Prerequisite(library.package + suffix, f"/usr/lib/{triple}/{library.provides}")
+            for library in self.libraries
+        )
+        return Prerequisite(compiler, self.cxx), *self.tools, *libraries
 
     @property
     def root(self) -> Root | None:
         """It has the controller's architecture, so even a cross build runs at full speed."""
-        if not self.release:
+        if self.host or not self.release:
             return None
-        return Root(self.release, DEBIAN_NAMES[controller_arch()], (self._package,), self.mirror)
+        names = tuple(item.package for item in self.packages) + SHELL_PACKAGES * bool(self.tools)
+        return Root(self.release, DEBIAN_NAMES[controller_arch()], names, self.mirror)
 
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:
-        return self.root.prerequisites if self.root else (Prerequisite(self._package, self.cxx),)
+        """What it needs on the controller."""
+        return () if self.host else self.root.prerequisites if self.root else self.packages
 
     @property
     def identity(self) -> str:
         """The toolchain's share of a build key. It is known before a root has been made."""
+        if self.ndk:
+            return f"{self.arch}: {self.ndk}"
         if self.release:
             return f"{self.arch}: {self.release.codename}"
+        if self.host:
+            return f"{self.arch}: {self.host.compiler or self.host.system}"
         return f"{self.arch}: {_version(self.cxx) if shutil.which(self.cxx) else 'not installed'}"
 
 

@@ -8,8 +8,9 @@ from edgeprov.board import governors
 from edgeprov.board.facts import CLOCK_NAMES
 from edgeprov.build.cache import Cache
 from edgeprov.cli import display, playbook
+from edgeprov.cli.models import convert
+from edgeprov.config.board import Board
 from edgeprov.config.inventory import Lab
-from edgeprov.config.lab import Board
 from edgeprov.config.profiles import load_profiles
 from edgeprov.plan import Plan
 from edgeprov.report import BoardReport, Outcome, Report
@@ -31,12 +32,34 @@ def provision(lab: Lab, options: playbook.Options, as_json: bool) -> int:
     return int(any(board.status != "ok" for board in report.boards))
 
 
+def build(lab: Lab, options: playbook.Options, as_json: bool) -> int:
+    if options.check:
+        return plan(lab, offline=True, as_json=as_json)
+    prerequisites.install(controller.missing_packages(lab.boards), display.say)
+    report = Report.merged(playbook.run(lab, options, "build"), check=False)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    else:
+        display.show_builds(report)
+    return int(any(board.status != "ok" for board in report.boards))
+
+
+def models(lab: Lab, as_json: bool) -> int:
+    report = convert(lab.boards)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    for model in () if as_json else report.models:
+        display.show_lines(model.title, model.lines())
+    return int(any(model.error for model in report.models))
+
+
 def plan(lab: Lab, offline: bool, as_json: bool) -> int:
     packages = controller.missing_packages(lab.boards)
     if packages:
         display.say(f"provision would install on this machine: {' '.join(packages)}")
     # Without its packages, a virtual board cannot be switched on.
-    asked = [board for board in lab.boards if not (offline or (packages and board.sandboxed))]
+    linux = [board for board in lab.boards if board.settings.system == "linux"]
+    asked = [board for board in linux if not (offline or (packages and board.sandboxed))]
     answers = {}
     if asked:
         outcomes = playbook.run(
@@ -59,6 +82,9 @@ def _or_assumed(board: Board, answer: Outcome | None) -> Outcome:
     report = outcome.board
     if answer:
         report.status, report.error = answer.board.status, answer.board.error
+    if board.settings.system != "linux":
+        report.notes = ["only built for, by `edgeprov build`"]
+        return outcome
     report.changed = True
     report.notes = [f"not probed: assumed to be a bare {board.assumed_arch} board with OpenCL"]
     report.changes = [

@@ -4,6 +4,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Self
 
 from rich import box
@@ -11,7 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from edgeprov.report import BoardReport, Report, describe
+from edgeprov.models.check import describe_operators
+from edgeprov.report import BoardReport, BuildReport, Report, describe
 
 _STYLES = {
     **dict.fromkeys(("passed", "changed", "unchanged"), "green"),
@@ -58,11 +60,12 @@ def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def show_results(report: Report) -> None:
-    header = ["board", "state", "engine", "verdict", "device", "class", "first run", "latency"]
-    show_table(header, [row for board in report.boards for row in _rows(board)])
+    header = ["board", "state", "engine", "verdict", "device", "answer", "first run", "latency"]
+    header += ["on the CPU"] * any(s.cpu_latency_ms for b in report.boards for s in b.smoke)
+    show_table(header, [row[: len(header)] for board in report.boards for row in _rows(board)])
     print()
     for board in report.boards:
-        _show_lines(board, [*_details(board), *board.notes])
+        show_lines(board.label, [*_details(board), *board.notes])
     if any(board.virtual and board.smoke for board in report.boards):
         print("A virtual board runs OpenCL on this machine's CPU. Its timings are not a board's.")
     if all(board.status == "ok" and not board.changes for board in report.boards):
@@ -77,8 +80,8 @@ def _rows(board: BoardReport) -> list[list[str]]:
     rows = [
         [
             *(board.label, state, smoke.engine, smoke.verdict, smoke.device or ""),
-            "" if smoke.top1 is None else str(smoke.top1),
-            *map(milliseconds, (smoke.first_run_ms, smoke.latency_ms)),
+            ", ".join(smoke.labels) if smoke.top1 is None else f"class {smoke.top1}",
+            *map(milliseconds, (smoke.first_run_ms, smoke.latency_ms, smoke.cpu_latency_ms)),
         ]
         for smoke in board.smoke
     ]
@@ -94,17 +97,36 @@ def _details(board: BoardReport) -> list[str]:
         lines.append(
             f"{smoke.engine} on {smoke.date}: {smoke.cause or proof + ' of the reference'}"
         )
+        if smoke.on_cpu:
+            lines.append(f"{smoke.engine} runs on the CPU: {describe_operators(smoke.on_cpu)}")
     for clock in board.governors:
         frequency = f" at {clock.frequency_hz / 1e6:.0f} MHz" if clock.frequency_hz else ""
         lines.append(f"{clock}: {clock.governor}{frequency}")
     return lines
 
 
+def show_builds(report: Report) -> None:
+    """After a run that only builds."""
+    made = [build for build in report.builds if Path(build.archive).exists()]
+    rows = [[b.title, "cached" if b.cached else "built", b.archive] for b in made]
+    show_table(["build", "state", "archive"], rows)
+    for board in report.boards:
+        if board.error:
+            show_lines(board.label, [board.error])
+
+
+def _show_recipe(build: BuildReport) -> None:
+    level = f", evidence level '{build.evidence}'" if build.evidence else ""
+    lines = [f"on {build.host or 'the controller'}{level}"]
+    for name, text in build.files.items():
+        lines += [f"with {name}:", *(f"  | {line}" for line in text.splitlines())]
+    lines += [f"$ {command}" for command in build.commands]
+    show_lines(f"{'cached' if build.cached else 'would build'}: {build.title} ({build.key})", lines)
+
+
 def show_plan(report: Report) -> None:
     for build in report.builds:
-        print(f"{'cached' if build.cached else 'would build'}: {build.title} ({build.key})")
-        for command in () if build.cached else build.commands:
-            print(f"  $ {command}")
+        _show_recipe(build)
     print()
     for board in report.boards:
         evidence = [
@@ -115,9 +137,10 @@ def show_plan(report: Report) -> None:
             changes.insert(0, f"{board.status}: {board.error}")
         changes = changes or ["nothing to change", *map(describe, board.smoke)]
         toolchain = [f"its builds use {board.toolchain}"] if board.toolchain else []
-        _show_lines(board, [*board.notes, *changes, *toolchain, *evidence])
+        smoke = [f"{name}'s smoke run: {text}" for name, text in board.smoke_commands.items()]
+        show_lines(board.label, [*board.notes, *changes, *toolchain, *smoke, *evidence])
     print("Nothing was changed.")
 
 
-def _show_lines(board: BoardReport, lines: Sequence[str]) -> None:
-    print(board.label, textwrap.indent("\n".join(lines), "  "), sep="\n")
+def show_lines(heading: str, lines: Sequence[str]) -> None:
+    print(heading, textwrap.indent("\n".join(lines), "  "), sep="\n")

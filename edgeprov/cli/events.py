@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from edgeprov.action import OUTCOME, PROGRESS
 from edgeprov.cli.display import Progress
-from edgeprov.config.lab import Board
+from edgeprov.config.board import Board
 from edgeprov.report import BoardReport, Outcome
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")

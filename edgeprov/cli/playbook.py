@@ -1,4 +1,4 @@
-"""Running the provisioning playbook through ansible-runner."""
+"""Running a playbook through ansible-runner."""
 
 import getpass
 import json
@@ -39,7 +39,7 @@ class Options:
                 raise InputError(f"--tags: {unknown('tag', tag, _TAGS)}")
 
 
-def run(lab: Lab, options: Options) -> list[Outcome]:
+def run(lab: Lab, options: Options, name: str = "provision") -> list[Outcome]:
     """An outcome for each of the lab's boards."""
     flags = ["--check"] * options.check + ["--diff"] * options.diff
     flags += ["--tags", options.tags] if options.tags else []
@@ -54,7 +54,7 @@ def run(lab: Lab, options: Options) -> list[Outcome]:
 
     with Progress() as progress:
         events = Events(lab.boards, progress)
-        status = _run(lab, flags, answers, events.handle)
+        status = _run(name, lab, flags, answers, events.handle)
     if not events.finished:
         output = "\n".join(events.other_output[-20:])
         raise EdgeprovError(f"ansible-playbook ended early, with status {status}:\n{output}")
@@ -65,7 +65,11 @@ def run(lab: Lab, options: Options) -> list[Outcome]:
 
 
 def _run(
-    lab: Lab, flags: list[str], answers: dict[str, str], handle: Callable[[dict[str, Any]], bool]
+    name: str,
+    lab: Lab,
+    flags: list[str],
+    answers: dict[str, str],
+    handle: Callable[[dict[str, Any]], bool],
 ) -> int:
     checking = constants.config.get_config_value("HOST_KEY_CHECKING")
     environment = {
@@ -84,7 +88,7 @@ def _run(
             runner = ansible_runner.run(
                 private_data_dir=private,
                 project_dir=str(Path.cwd()),
-                playbook="edgeprov.lab.provision",
+                playbook=f"edgeprov.lab.{name}",
                 cmdline=shlex.join(["-i", str(lab.inventory), "--limit", f"@{hosts}", *flags]),
                 envvars=environment,
                 passwords=answers,

@@ -99,6 +99,43 @@ def plan(
 
 
 @_task
+def build(
+    context: Context,
+    inventory: str = "inventory",
+    board: str = "",
+    limit: str = "",
+    ask_become_pass: bool = False,
+    ask_vault_pass: bool = False,
+    json: bool = False,
+) -> None:
+    """Fill the cache for boards as the inventory declares them. They need not be switched on."""
+    from edgeprov.cli import commands, playbook
+    from edgeprov.config.inventory import load
+
+    lab = load(Path(inventory), board, limit, ask_vault_pass)
+    options = playbook.Options(context.config.run.dry, ask_become_pass=ask_become_pass)
+    raise Exit(code=commands.build(lab, options, json))
+
+
+@_task
+def models(
+    context: Context,
+    inventory: str = "inventory",
+    board: str = "",
+    limit: str = "",
+    ask_vault_pass: bool = False,
+    json: bool = False,
+) -> None:
+    """Convert and check each engine's model, without building the engines."""
+    from edgeprov.cli import commands
+    from edgeprov.config.inventory import load
+
+    lab = load(Path(inventory), board, limit, ask_vault_pass)
+    dry = context.config.run.dry
+    raise Exit(code=commands.plan(lab, True, json) if dry else commands.models(lab, json))
+
+
+@_task
 def validate(
     context: Context,
     inventory: str = "inventory",

@@ -40,11 +40,11 @@ def _fold(value: object) -> object:
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | dict) else value
+    return [value] if isinstance(value, str | int | dict) else value
 
 
 def _words(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
+    return value.replace(",", " ").split() if isinstance(value, str) else _listed(value)
 
 
 def _text(value: object) -> object:

@@ -14,7 +14,9 @@ from ansible.template import Templar
 from ansible.vars.hostvars import HostVars
 from ansible.vars.manager import VariableManager
 
-from edgeprov.config.lab import GROUP, Board, select, validate
+from edgeprov.config.board import Board
+from edgeprov.config.host import BOARDS, BUILDERS, Host
+from edgeprov.config.lab import select, validate
 from edgeprov.config.variables import read_host
 from edgeprov.errors import InputError
 
@@ -52,15 +54,21 @@ def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool
     except AnsibleError as error:
         raise InputError(_unreadable(inventory, loader, error)) from error
 
-    boards = validate(h for h in hosts if h.in_group or "edgeprov_board" in h.variables)
+    builders = [host for host in hosts if BUILDERS in host.groups]
+    boards = validate(filter(_meant_as_a_board, hosts), builders)
     if not boards:
-        raise InputError(f"{inventory} has no hosts in the group {GROUP!r}; add your boards there")
+        raise InputError(f"{inventory} has no hosts in the group {BOARDS!r}; add your boards there")
     boards = [candidate for candidate in boards if candidate.name in within_limit]
     if not boards:
         raise InputError(f"--limit: {limit!r} matches no board of {inventory}")
     typed = next((secret for _, secret in secrets if hasattr(secret, "prompt_formats")), None)
     password = typed.bytes.decode() if typed else None
     return Lab(inventory.absolute(), select(boards, board) if board else boards, password)
+
+
+def _meant_as_a_board(host: Host) -> bool:
+    has_profile = "edgeprov_board" in host.variables
+    return BOARDS in host.groups or (has_profile and BUILDERS not in host.groups)
 
 
 def _unreadable(inventory: Path, loader: DataLoader, error: AnsibleError) -> str:

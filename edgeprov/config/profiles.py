@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError
 from edgeprov.arch import Arch
 from edgeprov.config.fields import AnyCase, OneOrMore, Strict, Text, matching, unknown
 from edgeprov.config.problems import InvalidLabError, Problem, explain
+from edgeprov.config.settings import EngineNames
 
 _BUILT_IN = Path(__file__).parent.parent / "profiles"
 
@@ -32,6 +33,8 @@ class ProfileFile(Strict):
     """A board fits if its device tree names one of these. With none, every board fits."""
     arch: Annotated[Arch, AnyCase] | None = None
     """The usual architecture of its user space. Unset, the controller's is assumed."""
+    engines: EngineNames = Field(default=["acl"])
+    """What a real board of this kind gets, unless edgeprov_engines is set."""
     opencl_device: Text = ""
     """Text that the OpenCL device's name must hold."""
     opencl_driver_advice: Text = "the OpenCL driver of the GPU's maker"

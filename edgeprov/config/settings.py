@@ -1,16 +1,18 @@
 """The `edgeprov_*` variables that do not belong to one engine."""
 
 import re
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, Tag
 
 from edgeprov.apt import Codename
-from edgeprov.arch import Arch
+from edgeprov.arch import Arch, System
+from edgeprov.build.ndk import Ndk
 from edgeprov.config.fields import (
     AnyCase,
     BoardPath,
+    LocalPath,
     PackageName,
     Strict,
     Text,
@@ -20,9 +22,8 @@ from edgeprov.config.fields import (
     unknown,
 )
 from edgeprov.engines import ENGINES
-from edgeprov.models.smoke import RESNET18_WEIGHTS
-from edgeprov.sources.base import PinnedFile
-from edgeprov.sources.choice import File, FileSources, Url, by_key
+from edgeprov.models.declaration import Declarations
+from edgeprov.sources.choice import File, Url, by_key
 
 KEEP = "keep"
 """In place of a governor's name: leave the governor alone."""
@@ -65,11 +66,8 @@ def _variable_name(name: str) -> str:
     return name
 
 
-def _same_weights(sources: list[PinnedFile]) -> list[PinnedFile]:
-    """Other weights would make their own reference, and so could never be found wrong."""
-    if any(source.sha256 != RESNET18_WEIGHTS.sha256 for source in sources):
-        raise ValueError(f"must be copies of {RESNET18_WEIGHTS}, sha256 {RESNET18_WEIGHTS.sha256}")
-    return sources
+def _ndk(folder: Path) -> Path:
+    return Ndk.at(folder).folder
 
 
 def _whole_number_as_text(value: object) -> object:
@@ -82,7 +80,9 @@ Governor = Annotated[
     matching("[a-z0-9_-]+", "a governor's name, such as performance"),
     AfterValidator(_governor),
 ]
-_EngineName = Annotated[Text, AnyCase, AfterValidator(_engine)]
+EngineNames = Annotated[
+    list[Annotated[Text, AnyCase, AfterValidator(_engine)]], Field(min_length=1), Words
+]
 _Name = Annotated[Text, AfterValidator(_variable_name)]
 _Value = Annotated[Text, BeforeValidator(_whole_number_as_text, json_schema_input_type=str | int)]
 
@@ -107,8 +107,10 @@ class Settings(Strict):
     virtual: bool = False
     """The board is simulated, so its OpenCL device is a CPU. Without `ansible_host`, edgeprov
     runs it in a sandbox."""
-    engines: Annotated[list[_EngineName], Field(min_length=1), Words] = Field(default=["acl"])
-    """The engines to install."""
+    engines: EngineNames | None = None
+    """The engines to install. By default the profile's, and for a virtual board `acl`."""
+    system: Annotated[System, AnyCase] = "linux"
+    """Only Linux is provisioned. For the others, `edgeprov build` makes the libraries."""
     arch: Annotated[Arch, AnyCase] | None = None
     """The architecture to assume until the board has answered. By default the profile's."""
     release: Annotated[Codename, AnyCase] | None = None
@@ -127,14 +129,18 @@ class Settings(Strict):
     """The OpenCL library on the board that engines must use. By default it is found."""
     opencl_driver: _Driver | None = None
     """What to install on a board with no OpenCL driver: a package, or a pinned .deb or .so."""
-    smoke_weights: Annotated[FileSources, AfterValidator(_same_weights)] | None = None
-    """Copies of the smoke model's weights, to use in place of the Hugging Face Hub."""
+    models: Declarations = Field(default={})
+    """Your own models by name, and changes to the built-in ones."""
     smoke_runs: Annotated[int, Field(ge=1, le=10_000)] = 10
     """How many inferences are timed after the first."""
     smoke_timeout: Annotated[int, Field(ge=1)] = 900
     """Seconds after which a smoke run is stopped, and fails."""
     accept_unproven: bool = False
     """Let an engine go live whose answer is right, with no evidence that the GPU gave it."""
+    build_on: Annotated[Literal["auto", "controller", "builder", "board"], AnyCase] = "auto"
+    """Where its builds are made. `edgeprov plan` says what `auto` picks, and why."""
+    android_ndk: Annotated[LocalPath, AfterValidator(_ndk)] | None = None
+    """The NDK's folder on the controller."""
     build_release: Annotated[Literal["auto", "controller", Codename], AnyCase] = "auto"
     """Whose compiler builds for the board. `auto` is that of the board's own release, if known."""
     apt_mirror: Annotated[Text, matching(r"\w+:\S+", "a URL")] | None = None

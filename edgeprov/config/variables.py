@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,19 @@ from ansible.errors import AnsibleError
 from ansible.module_utils.common.json import get_encoder
 from ansible.template import Templar
 
-from edgeprov.config.lab import GROUP, Host, Variable
+from edgeprov.config.board import Board
+from edgeprov.config.host import BUILDERS, Host, Variable
+from edgeprov.config.lab import validate
 
 _OURS = re.compile("edgeprov[_-]", re.IGNORECASE)
+
+
+def read_boards(
+    hosts: Iterable[Mapping[str, Any]], task_vars: Mapping[str, Any], templar: Templar
+) -> list[Board]:
+    """Within a play: those hosts as boards, which may use the inventory's builders."""
+    builders = (task_vars["hostvars"].raw_get(n) for n in task_vars["groups"].get(BUILDERS, []))
+    return validate(*([read_host(host, templar) for host in group] for group in (hosts, builders)))
 
 
 def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
@@ -40,7 +50,7 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
         name=name,
         inventory_file=inventory_file,
         variables={str(key): read(key) for key in variables if _OURS.match(key)},
-        in_group=GROUP in variables["group_names"],
+        groups=[str(group) for group in variables["group_names"]],
         has_address="ansible_host" in declared,
         over_ssh=str(connection).endswith("ssh"),
     )

@@ -1,1 +1,1 @@
-"""The smoke model, in a form that every engine can start from."""
+"""Models: how they are declared, fetched and checked, in a form that engines start from."""

@@ -7,25 +7,11 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
-from PIL import Image
 
 Tensor = NDArray[np.float32]
 
-# As the model's config.json has them: a crop of 224 that is 0.95 of the shorter side.
-_CROP, _SHORT_SIDE = 224, 235
-_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_SIDE = 224
 _BATCH_NORM_EPSILON = 1e-5
-
-
-def preprocess(photograph: Path) -> Tensor:
-    """The network's input, NCHW."""
-    image = Image.open(photograph).convert("RGB")
-    width, height = (side * _SHORT_SIDE // min(image.size) for side in image.size)
-    left, top = (width - _CROP) // 2, (height - _CROP) // 2
-    image = image.resize((width, height), Image.Resampling.BICUBIC)
-    pixels = np.asarray(image.crop((left, top, left + _CROP, top + _CROP))) / 255
-    normalised = (pixels - _MEAN) / _DEVIATION
-    return np.ascontiguousarray(normalised.transpose(2, 0, 1)[np.newaxis], np.float32)
 
 
 def to_onnx(weights: Path) -> bytes:
@@ -49,7 +35,7 @@ class _Assembly:
         graph = helper.make_graph(
             self._nodes,
             "resnet18",
-            [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, _CROP, _CROP])],
+            [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, _SIDE, _SIDE])],
             [helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, 1000])],
             self._constants,
         )

@@ -10,6 +10,7 @@ DRIVER = "libedgeprov-opencl.so"
 """The name under which the witness finds the real OpenCL library."""
 
 _SOURCE = Path(__file__).with_name("witness.c")
+_LIMITS = Path(__file__).with_name("limits.c")
 _DEVICE_TYPES = {4: "gpu", 2: "cpu", 8: "accelerator"}
 
 
@@ -34,8 +35,9 @@ def build(toolchain: Toolchain) -> Build:
                 *("-Wl,--no-as-needed", "-L.", f"-l:{DRIVER}", "-ldl", "-pthread"),
             )
         ),
+        Command((toolchain.cc, "-O2", _LIMITS.name, "-o", "out/limits", "-ldl")),
     )
-    return Build.compiled("witness", "the OpenCL witness", _SOURCE, commands, toolchain)
+    return Build.compiled("witness", "the OpenCL witness", (_SOURCE, _LIMITS), commands, toolchain)
 
 
 def read(testimony: list[str]) -> list[Device]:

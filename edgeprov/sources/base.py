@@ -58,10 +58,13 @@ class PinnedFile(Source):
     def download(self, destination: Path) -> None:
         """Write the file, unverified. The destination's folder is free for scratch files."""
 
+    def kept(self, downloads: Path) -> Path | None:
+        copy = downloads / self.sha256
+        return copy if copy.exists() and file_sha256(copy) == self.sha256 else None
+
     def fetch(self, downloads: Path) -> Path:
         """The verified file. It is downloaded only if the cache lacks a sound copy."""
-        kept = downloads / self.sha256
-        if kept.exists() and file_sha256(kept) == self.sha256:
+        if kept := self.kept(downloads):
             return kept
         downloads.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=downloads) as scratch:
@@ -69,7 +72,7 @@ class PinnedFile(Source):
             self.download(fresh)
             if (found := file_sha256(fresh)) != self.sha256:
                 raise SourceError(f"its sha256 is {found}, not the declared {self.sha256}")
-            return fresh.replace(kept)
+            return fresh.replace(downloads / self.sha256)
 
     def checkout(self, folder: Path, downloads: Path) -> None:
         archive = self.fetch(downloads)

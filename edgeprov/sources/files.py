@@ -26,7 +26,8 @@ def _knock(url: str) -> None:
         except (urllib.error.HTTPError, http.client.HTTPException):
             pass  # A refusal is an answer.
         except OSError as error:
-            return answer.set_exception(SourceError(getattr(error, "reason", error)))
+            answer.set_exception(SourceError(getattr(error, "reason", error)))
+            return
         answer.set_result(None)
 
     threading.Thread(target=ask, daemon=True).start()

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from edgeprov.config.fields import Commit, LocalPath, Text, matching
 from edgeprov.hashing import file_sha256, fingerprint
-from edgeprov.prerequisites import Prerequisite
+from edgeprov.prerequisites import GIT, Prerequisite
 from edgeprov.sources.base import ANSWER_SECONDS, PATIENCE_SECONDS, SILENT, Source, SourceError, run
 
 
@@ -20,6 +20,8 @@ class GitSource(Source):
     git: Annotated[Text, matching(r"[^-].*", "a repository's URL or absolute path")]
     tag: Annotated[Text, matching(r"[^\s:*]+", "a tag's name")] | None = None
     commit: Commit | None = None
+    submodules: bool = False
+    """Also get its submodules, which the commit pins."""
 
     @model_validator(mode="after")
     def _pinned(self) -> Self:
@@ -36,7 +38,7 @@ class GitSource(Source):
 
     @property
     def prerequisites(self) -> list[Prerequisite]:
-        return [Prerequisite("git", "git")]
+        return [GIT]
 
     def checkout(self, folder: Path, downloads: Path) -> None:
         env = os.environ | {
@@ -61,6 +63,9 @@ class GitSource(Source):
         found = git("rev-parse", "HEAD")
         if self.commit and found != self.commit:
             raise SourceError(f"it is commit {found}, not the declared {self.commit}")
+        if self.submodules:
+            git("remote", "add", "origin", self.git)  # Their addresses may be relative to it.
+            git("submodule", "update", "--init", "--recursive", "--depth=1")
 
 
 class FolderSource(Source):

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeprov.arch import ELF_MACHINES
+from edgeprov.build.bench import search_path
 from edgeprov.build.cache import Cache, locked
 from edgeprov.build.root import BWRAP, MERGED_FOLDERS
-from edgeprov.config.lab import Board
+from edgeprov.config.board import Board
 from edgeprov.config.profiles import Profile
 from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import fingerprint
@@ -108,7 +109,8 @@ class VirtualBoard:
         pocl = (self._programs(say) / _ICD).read_text().strip()
         source = shutil.copy(_HERE / "driver.c", self.folder)
         flags = ["-shared", "-fPIC", "-O2", f'-DDRIVER="{pocl}"', "-ldl"]
-        path = f"PATH={self.cache.search_path(toolchain, self.folder, say)}"
+        root = self.cache.unpacked(toolchain.root, say) if toolchain.root else None
+        path = f"PATH={':'.join(search_path(toolchain, root, self.folder))}"
         _run("env", path, toolchain.cc, source, *flags, "-o", self.root / _OWN / "driver.so")
 
     def new_host_key(self) -> str:

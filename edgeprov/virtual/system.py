@@ -6,7 +6,7 @@ from edgeprov.apt import RELEASES
 from edgeprov.arch import DEBIAN_NAMES, TRIPLES
 from edgeprov.build.root import BWRAP, Root
 from edgeprov.build.toolchain import Toolchain
-from edgeprov.config.lab import Board
+from edgeprov.config.board import Board
 from edgeprov.prerequisites import Prerequisite
 
 # OpenSSH's package would start a service on the controller. Dropbear's does not.
@@ -18,7 +18,7 @@ OWN_PROGRAMS = (
 )
 _PACKAGES = (
     *("base-files", "bash", "coreutils", "dash", "dropbear-bin", "grep", "gzip", "sed", "tar"),
-    *("libstdc++6", "ocl-icd-libopencl1", "pocl-opencl-icd"),
+    *("libstdc++6", "ocl-icd-libopencl1", "pocl-opencl-icd", "util-linux"),
 )
 
 

@@ -1,9 +1,10 @@
 """Fill the controller's cache with all that one engine needs on this board."""
 
 from edgeprov.action import BoardAction, Result
-from edgeprov.provisioning import Provisioning
+from edgeprov.steps import building
+from edgeprov.steps.run import Run
 
 
 class ActionModule(BoardAction):
-    def step(self, run: Provisioning) -> Result:
-        return {"changed": run.build(str(self._task.args["engine"]))}
+    def step(self, run: Run) -> Result:
+        return {"changed": building.build(run, str(self._task.args["engine"]))}

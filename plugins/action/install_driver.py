@@ -1,9 +1,10 @@
 """Install the OpenCL driver that the inventory names, where a board has none."""
 
 from edgeprov.action import BoardAction, Result
-from edgeprov.provisioning import Provisioning
+from edgeprov.steps import preparing
+from edgeprov.steps.run import Run
 
 
 class ActionModule(BoardAction):
-    def step(self, run: Provisioning) -> Result:
-        return {"changed": run.install_driver()}
+    def step(self, run: Run) -> Result:
+        return {"changed": preparing.install_driver(run)}

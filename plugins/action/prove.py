@@ -1,9 +1,10 @@
 """Run and judge the smoke inferences of the staged generation."""
 
 from edgeprov.action import BoardAction, Result
-from edgeprov.provisioning import Provisioning
+from edgeprov.steps import trial
+from edgeprov.steps.run import Run
 
 
 class ActionModule(BoardAction):
-    def step(self, run: Provisioning) -> Result:
-        return {"changed": run.prove()}
+    def step(self, run: Run) -> Result:
+        return {"changed": trial.prove(run)}

@@ -1,9 +1,10 @@
 """Set the governors, and read them back."""
 
 from edgeprov.action import BoardAction, Result
-from edgeprov.provisioning import Provisioning
+from edgeprov.steps import trial
+from edgeprov.steps.run import Run
 
 
 class ActionModule(BoardAction):
-    def step(self, run: Provisioning) -> Result:
-        return {"changed": run.set_governors()}
+    def step(self, run: Run) -> Result:
+        return {"changed": trial.set_governors(run)}

@@ -1,9 +1,10 @@
 """Put a new generation beside the live one."""
 
 from edgeprov.action import BoardAction, Result
-from edgeprov.provisioning import Provisioning
+from edgeprov.steps import trial
+from edgeprov.steps.run import Run
 
 
 class ActionModule(BoardAction):
-    def step(self, run: Provisioning) -> Result:
-        return {"changed": run.stage()}
+    def step(self, run: Run) -> Result:
+        return {"changed": trial.stage(run)}

@@ -3,20 +3,27 @@
 from typing import Any
 
 from edgeprov.action import BoardAction, Result
+from edgeprov.arch import SYSTEM_NAMES
 from edgeprov.board.shell import Shell
-from edgeprov.build.cache import Cache
-from edgeprov.config.lab import Board
-from edgeprov.provisioning import Provisioning
+from edgeprov.config.board import Board
+from edgeprov.errors import EdgeprovError
+from edgeprov.steps import preparing
+from edgeprov.steps.run import Run, State, probe
 
 
 class ActionModule(BoardAction):
     _supports_check_mode = True
 
-    def resume(self, board: Board, task_vars: dict[str, Any]) -> Provisioning:
-        return Provisioning.start(board, Shell(self._execute), Cache.default(), self._say)
+    def state(self, board: Board, shell: Shell, task_vars: dict[str, Any]) -> State:
+        if (system := board.settings.system) != "linux":
+            raise EdgeprovError(
+                f"edgeprov_system: only Linux is provisioned. For {SYSTEM_NAMES[system]}, "
+                "make the libraries with `edgeprov build`"
+            )
+        return State.of(board, probe(board, shell), probed=True)
 
-    def step(self, run: Provisioning) -> Result:
-        changes, outcome = run.survey(), run.state.outcome
+    def step(self, run: Run) -> Result:
+        changes, outcome = preparing.survey(run), run.state.outcome
         if not changes:
             self.conclude(run, "nothing to build and nothing to change")
         elif self._task.check_mode:

@@ -1,9 +1,10 @@
 """Make the proved generation live."""
 
 from edgeprov.action import BoardAction, Result
-from edgeprov.provisioning import Provisioning
+from edgeprov.steps import activating
+from edgeprov.steps.run import Run
 
 
 class ActionModule(BoardAction):
-    def step(self, run: Provisioning) -> Result:
-        return {"changed": run.switch()}
+    def step(self, run: Run) -> Result:
+        return {"changed": activating.switch(run)}

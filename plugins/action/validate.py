@@ -6,8 +6,7 @@ from ansible.plugins.action import ActionBase
 
 from edgeprov import controller, prerequisites
 from edgeprov.action import Result, say
-from edgeprov.config.lab import validate
-from edgeprov.config.variables import read_host
+from edgeprov.config.variables import read_boards
 from edgeprov.errors import EdgeprovError
 
 
@@ -19,7 +18,7 @@ class ActionModule(ActionBase):
         assert task_vars is not None
         names, hostvars = task_vars["ansible_play_hosts_all"], task_vars["hostvars"]
         try:
-            boards = validate(read_host(hostvars.raw_get(name), self._templar) for name in names)
+            boards = read_boards(map(hostvars.raw_get, names), task_vars, self._templar)
             packages = controller.missing_packages(boards)
             if not self._task.check_mode:
                 prerequisites.install(packages, say)

@@ -7,8 +7,7 @@ from ansible.plugins.lookup import LookupBase
 
 from edgeprov.action import say
 from edgeprov.build.cache import Cache
-from edgeprov.config.lab import validate
-from edgeprov.config.variables import read_host
+from edgeprov.config.variables import read_boards
 from edgeprov.errors import EdgeprovError
 from edgeprov.virtual.board import VirtualBoard
 
@@ -22,7 +21,7 @@ description: Creates the current host's sandbox if need be. Empty for a host tha
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[str]:
         try:
-            [board] = validate([read_host(variables, self._templar)])
+            [board] = read_boards([variables], variables, self._templar)
             if not board.sandboxed:
                 return [""]
             virtual = VirtualBoard.of(board, Cache.default())

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from edgeprov.hashing import file_sha256
-from edgeprov.models.smoke import RESNET18_WEIGHTS
+from edgeprov.models.declaration import built_in
 from support.lab import GPU_NODE, board_of
 from support.systems import reached_by
 
@@ -44,7 +44,7 @@ def stand_in_for_the_runner(lab, script):
 
 
 def recite_the_answer(lab):
-    scores = " ".join(map(json.dumps, board_of().model.reference(lab.cache)))
+    scores = " ".join(map(json.dumps, board_of().model("acl").reference(lab.cache)))
     lines = ["layers_on_cpu", "first_run_ms 9", "steady_ms 1 1", f"scores {scores}"]
     stand_in_for_the_runner(lab, "#!/bin/sh\n" + "".join(f"echo acl-smoke: {x}\n" for x in lines))
 
@@ -73,11 +73,12 @@ def test_the_weights_are_corrupt(live_lab, refused):
 
 
 def test_the_weights_are_corrupt_at_their_source(live_lab, refused):
-    (live_lab.cache.root / f"builds/{live_lab.build('resnet18').key}.json").unlink()
+    (live_lab.cache.root / f"builds/{live_lab.build('model').key}.json").unlink()
     (weights := live_lab.folder / "weights.safetensors").write_text("damaged")
-    source = {"file": str(weights), "sha256": RESNET18_WEIGHTS.sha256}
+    source = {"file": str(weights), "sha256": built_in()["resnet18"]["weights"]["sha256"]}
     refused(
-        f"its sha256 is {file_sha256(weights)}, not the declared", edgeprov_smoke_weights=source
+        f"its sha256 is {file_sha256(weights)}, not the declared",
+        edgeprov_models={"resnet18": {"weights": source}},
     )
 
 

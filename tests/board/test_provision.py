@@ -5,6 +5,7 @@ import shutil
 
 from edgeprov.hashing import file_sha256
 from support.lab import GPU_NODE, REPOSITORY, VIRTUAL, snapshot
+from support.models import declare, network
 from support.systems import reached_by
 
 USER_PROGRAM = """
@@ -38,7 +39,7 @@ def test_first_run_proves_and_second_changes_nothing(lab):
     assert [build["cached"] for build in second.report["builds"]] == [True] * 5
 
     table = lab.edgeprov("provision").stdout
-    assert re.search(r"board \(virtual board\) +unchanged +acl +passed .* 285", table)
+    assert re.search(r"board \(virtual board\) +unchanged +acl +passed .* class 285", table)
     assert "Nothing was built and nothing was changed." in table
     assert smoke["date"] in table
     assert snapshot(lab.root) == before
@@ -125,7 +126,7 @@ def test_damage_is_repaired_and_proved_again(live_lab):
     (live_lab.root / "etc/profile.d/edgeprov.sh").write_text("edited")
     (live_lab.root / GPU_NODE / "governor").write_text("powersave\n")
     assert live_lab.provision().passed()["changes"] == [
-        "install the smoke model for Compute Library",
+        "install resnet18 for Compute Library",
         "change the GPU governor of ff9a0000.gpu from powersave to performance",
         "prove acl with a smoke inference",
         f"repair generation {live}",
@@ -188,6 +189,13 @@ def test_a_prebuilt_archive_takes_the_place_of_the_build(lab):
 
     lab.write(edgeprov_acl_prebuilt=source, edgeprov_acl_version="24.08")
     lab.provision().failed("lib/libarm_compute.so is not release 24.08", "stays live")
+
+
+def test_a_users_own_model_is_proved(lab):
+    own = declare(lab.folder, network("Relu"))
+    lab.write(edgeprov_models={"own": own}, edgeprov_acl_model="own")
+    [smoke] = lab.provision().board["smoke"]
+    assert (smoke["verdict"], smoke["model"], smoke["top1"]) == ("passed", "own", 2)
 
 
 def test_ad_hoc_commands_reach_the_starter_board(cold_lab):

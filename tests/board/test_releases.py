@@ -8,7 +8,7 @@ import pytest
 from edgeprov import controller, prerequisites
 from edgeprov.apt import own_codename
 from edgeprov.plan import Plan
-from support.lab import VIRTUAL, Lab, board_of
+from support.lab import VIRTUAL, Lab, board_of, make
 
 OLDER = {"edgeprov_release": "bullseye"}
 ARM64 = {"edgeprov_arch": "arm64"}
@@ -33,7 +33,7 @@ def test_what_is_built_for_a_board_loads_on_it(lab, system):
     witness = Plan.assumed(board).builds([])[0]
     assert witness.key in [build["key"] for build in planned["builds"]]
 
-    lab.cache.ensure(witness, print)
+    make(lab.cache, witness)
     virtual = lab.virtual(**system)
     (virtual.root / "opt/witness.tar.gz").write_bytes(lab.cache.get(witness).archive.read_bytes())
     loaded = lab.ssh(

@@ -10,13 +10,13 @@ import pytest
 
 from edgeprov.build.cache import Cache
 from edgeprov.build.workshop import first_error
-from support.lab import SCRIPTS, library_build
+from support.lab import SCRIPTS, library_build, make
 
 
 def test_many_askers_cause_one_build_of_only_what_ships(cache, tree):
     build = library_build({"folder": str(tree)})
     with ThreadPoolExecutor() as pool:
-        made = list(pool.map(lambda _: cache.ensure(build, print), range(4)))
+        made = list(pool.map(lambda _: make(cache, build), range(4)))
     assert sorted(made) == [False, False, False, True]
     assert "static" not in (cache.root / f"logs/{build.key}.log").read_text()
     assert not list((cache.root / "work").iterdir())
@@ -25,16 +25,16 @@ def test_many_askers_cause_one_build_of_only_what_ships(cache, tree):
 @pytest.mark.parametrize("suffix", [".tar.gz", ".json"])
 def test_a_damaged_entry_is_built_again(cache, tree, suffix):
     build = library_build({"folder": str(tree)})
-    cache.ensure(build, print)
+    make(cache, build)
     (cache.root / f"builds/{build.key}{suffix}").write_text("damaged")
-    assert cache.ensure(build, print)
+    assert make(cache, build)
 
 
 def test_builds_in_different_places_are_the_same_bytes(tmp_path, tree):
     build = library_build({"folder": str(tree)})
     caches = [Cache(tmp_path / name) for name in ("one", "another one")]
     for cache in caches:
-        cache.ensure(build, print)
+        make(cache, build)
     assert len({cache.get(build).archive.read_bytes() for cache in caches}) == 1
 
 
@@ -82,7 +82,7 @@ def test_ctrl_c_stops_a_build_and_the_next_run_resumes_it(cold_lab, tree, tmp_pa
 
     said = []
     log.write_text("")
-    assert cold_lab.cache.ensure(library_build(source), said.append)
-    assert "resuming an unfinished build" in said
+    assert make(cold_lab.cache, library_build(source), said.append)
+    assert any("resuming an unfinished build" in line for line in said)
     assert "core.cpp" in log.read_text()
     assert "graph.cpp" not in log.read_text()

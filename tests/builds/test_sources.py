@@ -18,7 +18,7 @@ from edgeprov.hashing import file_sha256
 from edgeprov.sources import files, trees
 from edgeprov.sources.base import SourceError
 from edgeprov.sources.files import LocalFile
-from support.lab import library_build
+from support.lab import library_build, make
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def commit(tree):
 
 def built_from(cache, *sources, **variables):
     build, said = library_build(*sources, **variables), []
-    assert cache.ensure(build, said.append)
+    assert make(cache, build, said.append)
     with tarfile.open(cache.get(build).archive) as result:
         assert "lib/libarm_compute_core.so" in result.getnames()
     return said
@@ -86,7 +86,7 @@ def test_sources_are_tried_in_order_and_each_is_verified(cache, archive, server)
     (archive.parent / "tampered.tar.gz").write_bytes(archive.read_bytes() + b"\0")
     names = ("absent.tar.gz", "tampered.tar.gz", archive.name)
     said = built_from(cache, *({"url": f"{server}/{name}", "sha256": sha256} for name in names))
-    absent, tampered = (line for line in said if line.startswith("passing over"))
+    absent, tampered = (line for line in said if "passing over" in line)
     assert "404" in absent
     assert f"not the declared {sha256}" in tampered
 
@@ -154,5 +154,5 @@ def test_a_silent_server_is_given_up_on(cache, silent_server, monkeypatch, kind)
     }[kind]
     build = library_build(edgeprov_acl_prebuilt=source) if kind == "hub" else library_build(source)
     with pytest.raises(EdgeprovError, match=f"{silent_server}/a.*no answer within") as refusal:
-        cache.ensure(build, print)
+        make(cache, build)
     assert "{file: PATH, sha256: HASH}" in str(refusal.value)

@@ -11,22 +11,42 @@ from pathlib import Path
 
 import yaml
 
-from edgeprov.config.lab import Host, Variable, validate
+from edgeprov.build.maker import Maker
+from edgeprov.config.host import Host, Variable
+from edgeprov.config.lab import validate
+from edgeprov.hashing import file_sha256
 from edgeprov.plan import Plan
 from edgeprov.virtual.board import VirtualBoard
 
 REPOSITORY = Path(__file__).parents[2]
 SCRIPTS = Path(sys.executable).parent
 GPU_NODE = "sys/class/devfreq/ff9a0000.gpu"
-VIRTUAL = {"edgeprov_board": "rk3399", "edgeprov_virtual": True, "edgeprov_smoke_runs": 2}
+VIRTUAL = {
+    "edgeprov_board": "rk3399",
+    "edgeprov_virtual": True,
+    "edgeprov_engines": ["acl"],
+    "edgeprov_smoke_runs": 2,
+}
 
 
-def board_of(inventory=Path("/lab/inventory/hosts.yml"), name="board", **variables):
+def board_of(inventory=Path("/lab/inventory/hosts.yml"), name="board", builders=None, **variables):
     """A validated board, without Ansible."""
-    variables = {"edgeprov_board": "rk3399"} | variables
-    host = Host(name, inventory, {k: Variable(v, str(inventory)) for k, v in variables.items()})
-    [board] = validate([host])
+
+    def host(name, variables):
+        return Host(name, inventory, {k: Variable(v, str(inventory)) for k, v in variables.items()})
+
+    machines = [host(*item) for item in (builders or {}).items()]
+    [board] = validate([host(name, {"edgeprov_board": "rk3399"} | variables)], machines)
     return board
+
+
+def make(cache, build, say=print):
+    """With all that it needs. True if it was not there before."""
+    return [Maker(cache, say).ensure(step) for step in build.closure()][-1]
+
+
+def local_file(path):
+    return {"file": str(path), "sha256": file_sha256(path)}
 
 
 @dataclass
@@ -70,8 +90,11 @@ class Lab:
     def write(self, **variables):
         self.write_hosts({"board": VIRTUAL | variables})
 
-    def write_hosts(self, hosts):
-        self.inventory.write_text(yaml.safe_dump({"boards": {"hosts": hosts}}, allow_unicode=True))
+    def write_hosts(self, hosts, builders=None):
+        groups = {"boards": {"hosts": hosts}} | (
+            {"builders": {"hosts": builders}} if builders else {}
+        )
+        self.inventory.write_text(yaml.safe_dump(groups, allow_unicode=True))
 
     def run(self, program, *arguments):
         done = subprocess.run(
@@ -166,4 +189,4 @@ def library_build(*sources, **variables):
             "edgeprov_acl_sources": list(sources),
             "edgeprov_acl_version": "19.02",
         } | variables
-    return Plan.assumed(board_of(**VIRTUAL | variables)).kits["acl"].parts[0]
+    return Plan.assumed(board_of(**VIRTUAL | variables)).kits["acl"].software[0]

@@ -74,7 +74,7 @@ def test_ini_and_windows_files_give_the_same_plan(cold_lab):
     assert plan() == clean
     (cold_lab.folder / "lab.ini").write_text(
         "[boards]\n\nboard edgeprov_board=RK3399 edgeprov_virtual=true edgeprov_acl_asserts=yes "
-        "edgeprov_acl_version=\"'20.10'\"\n",
+        "edgeprov_smoke_runs=2 edgeprov_acl_version=\"'20.10'\"\n",
         newline="\r\n",
     )
     assert plan("--inventory", "lab.ini") == clean

@@ -16,6 +16,12 @@ from support.lab import REPOSITORY, board_of
 
 SHA = "a" * 64
 ARCHIVE = {"url": "https://files.example/acl.tar.gz", "sha256": SHA}
+X86, PADDLE = {"edgeprov_arch": "x86_64"}, {"edgeprov_engines": "paddle_lite"}
+ONNX = {"format": "onnx", "graph": ARCHIVE, "expect": {"top1": 1}}
+
+
+def own_model(**changes):
+    return {"edgeprov_models": {"own": ONNX | changes}, "edgeprov_acl_model": "own"}
 
 
 @pytest.mark.parametrize(
@@ -48,11 +54,35 @@ ARCHIVE = {"url": "https://files.example/acl.tar.gz", "sha256": SHA}
         ({"edgeprov_acl_sources": {"folder": "nowhere"}}, "/lab/inventory/nowhere does not exist"),
         ({"edgeprov_acl_arch": "armv7a"}, "for an arm64 board, release 24.11 takes one of"),
         ({"edgeprov_acl_arch": "armv8a", "edgeprov_acl_version": "v19.02"}, "19.02 takes one of"),
-        ({"edgeprov_acl_neon": True, "edgeprov_arch": "x86_64"}, "Neon cannot be compiled"),
-        ({"edgeprov_smoke_weights": ARCHIVE}, "must be copies of model.safetensors"),
+        (X86 | {"edgeprov_acl_neon": True, "edgeprov_engines": "acl"}, "Neon cannot be compiled"),
         ({"edgeprov_acl_os": "android"}, "cannot run on this Linux board"),
         ({"edgeprov_acl_prebuilt": ARCHIVE, "edgeprov_acl_debug": True}, "has no effect beside"),
         ({"edgeprov_build_release": "stretch"}, "should be 'auto', 'controller', 'buster'"),
+        (X86 | {"edgeprov_engines": "tengine"}, "tengine: its GPU driver compiles for Arm only"),
+        (X86 | {"edgeprov_engines": "tengine_lite"}, "backend: acl compiles for Arm only"),
+        (X86 | PADDLE, "on Linux it is built for arm64 and armhf"),
+        (
+            {"edgeprov_env": {"ACL_FP16": 0}},
+            "sets ACL_FP16 too. Remove that, and set this to false",
+        ),
+        ({"edgeprov_tengine_cores": "4-5"}, "edgeprov_tengine_cores[0]: should be a valid integer"),
+        ({"edgeprov_paddle_lite_with_profile": True}, "needs edgeprov_paddle_lite_publish: full"),
+        ({"edgeprov_paddle_lite_sources": {"git": "/x", "tag": "v2.12"}}, "opt is v2.13-rc"),
+        ({"edgeprov_build_on": "builder"}, "no host of the group 'builders' can build for arm64"),
+        (PADDLE | {"edgeprov_system": "macos"}, "can build for arm64 macOS"),
+        (PADDLE | {"edgeprov_system": "android"}, "edgeprov_android_ndk: is required"),
+        ({"edgeprov_android_ndk": "/"}, "is not an NDK"),
+        ({"edgeprov_acl_model": "resnet-18"}, "unknown model 'resnet-18'; did you mean resnet18?"),
+        ({"edgeprov_tengine_model": "resnet18"}, "resnet18 is onnx; choose a model that is caffe"),
+        (
+            {"edgeprov_models": {"mobilenet_ssd": {"input": {"mean": [1, 1, 1]}}}},
+            "no preprocessing",
+        ),
+        (own_model(expect={}), "edgeprov_models.own.expect: give top1 for a classifier"),
+        (own_model(weights=ARCHIVE), "the format onnx takes graph, and no other file"),
+        (own_model(format="paddle", weights=ARCHIVE), "needs input.shape"),
+        (own_model(input={"meen": [0, 0, 0]}), "own.input.meen: unknown key; did you mean mean?"),
+        (own_model(expect={"labels": "cat"}), "own is a detector"),
     ],
 )
 def test_a_fault_is_named_with_its_file_host_and_fix(variables, expected):
@@ -64,7 +94,12 @@ def test_a_fault_is_named_with_its_file_host_and_fix(variables, expected):
 
 
 def test_values_as_people_type_them():
-    clean = board_of(edgeprov_virtual=True, edgeprov_env={"N": "1"}, edgeprov_smoke_runs=4)
+    clean = board_of(
+        edgeprov_virtual=True,
+        edgeprov_engines=["acl"],
+        edgeprov_env={"N": "1"},
+        edgeprov_smoke_runs=4,
+    )
     assert clean == board_of(
         edgeprov_board=" RK3399",
         edgeprov_virtual="True",
@@ -75,6 +110,18 @@ def test_values_as_people_type_them():
         edgeprov_env={"N": 1},
         edgeprov_smoke_runs="4",
     )
+
+
+def test_a_profiles_engines_are_for_real_boards():
+    assert list(board_of(edgeprov_env={"ACL_FP16": 1}).engines) == ["acl", "tengine", "paddle_lite"]
+    assert list(board_of(edgeprov_virtual=True).engines) == ["acl"]
+
+
+def test_a_built_in_model_is_changed_key_by_key():
+    board = board_of(edgeprov_models={"Mobilenet_SSD": {"input": {"image": ARCHIVE}}})
+    declared = board.model("tengine").declared
+    assert (declared.input.shape, declared.input.image[0].sha256) == ([1, 3, 300, 300], SHA)
+    assert declared.expect.labels == ["dog", "bicycle", "car"]
 
 
 def test_a_vendors_own_governor_is_let_through():

@@ -53,7 +53,7 @@ def test_what_cannot_change_the_result_leaves_the_key_alone():
 )
 def test_the_compiler_follows_the_boards_release(variables, choice):
     plan = Plan.assumed(board_of(edgeprov_board="generic", **variables))
-    assert plan.toolchain_choice == choice
+    assert str(plan.site) == choice
 
 
 def test_each_release_has_its_own_key():
@@ -78,6 +78,6 @@ def test_a_new_library_means_a_new_runner_and_nothing_else():
 def test_each_release_gets_its_own_targets(version, has_core):
     [scons] = real_board_build(edgeprov_acl_version=version).commands
     manual = "Werror=0 debug=0 asserts=0 neon=0 opencl=1 embed_kernels=1 os=linux arch=arm64-v8a"
-    assert f"scons {manual} " in str(scons)
+    assert f'scons "-j$JOBS" {manual} ' in str(scons)
     assert ("build/libarm_compute_core.so" in scons.argv) == has_core
     assert ("edgeprov-common.h" in str(scons)) == (version == "24.11")

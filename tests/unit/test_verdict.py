@@ -5,9 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeprov.engines.acl import Acl
-from edgeprov.proof.verdict import Expectation, Trial, judge
+from edgeprov.engines.base import Trial
+from edgeprov.models.declaration import Expect
+from edgeprov.proof.answers import Scores
+from edgeprov.proof.verdict import Expectation, judge
 
-EXPECTED = Expectation([0.0, 5.0, 1.0], "gpu", "Mali")
+EXPECTED = Expectation(Scores([0.0, 5.0, 1.0]), Expect(top1=1), False, "gpu", "Mali")
 MALI = "30\t4\t1.2\tMali-T860"
 RECORDS = {"layers_on_cpu": "", "first_run_ms": "900", "steady_ms": "9 1 2", "scores": "0 5.001 1"}
 

@@ -1,19 +1,21 @@
 # shellcheck shell=sh
-# install_package PREFIX [NAME]: install that package, or else the .deb on standard input.
+# install_package PREFIX [NAME...]: install those packages, or else the .deb on standard input.
 
 command -v apt-get >/dev/null ||
     die "the board has no apt-get; give edgeprov_opencl_driver the driver's .so file instead"
 
-name=${2-} wanted=${2-}
-if [ -z "$name" ]; then
+prefix=$1
+shift
+names=$*
+if [ $# = 0 ]; then
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    wanted=$scratch/driver.deb
-    cat >"$wanted"
-    name=$(dpkg-deb --field "$wanted" Package)
+    set -- "$scratch/driver.deb"
+    cat >"$1"
+    names=$(dpkg-deb --field "$1" Package)
 fi
-remember "$1" package "$name"
+for name in $names; do remember "$prefix" package "$name"; done
 export DEBIAN_FRONTEND=noninteractive
 # Old images often list a repository that is gone. The installation decides.
 apt-get update </dev/null >/dev/null 2>&1 || true
-apt-get install -y --reinstall --no-remove --no-install-recommends "$wanted" </dev/null
+apt-get install -y --reinstall --no-remove --no-install-recommends "$@" </dev/null

@@ -23,6 +23,14 @@ die() {
     exit 1
 }
 
+elf_header() { dd if="$1" bs=20 count=1 2>/dev/null | od -b | tr '\n' ' '; }
+
+probe_identity() {
+    if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi
+    say release "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)"
+    say elf "$(elf_header /bin/sh)"
+}
+
 # intact FOLDER: does it hold all that was unpacked there, unchanged?
 intact() (
     cd "$1" && [ -s .sha256 ] && sha256sum -c .sha256 || exit 1

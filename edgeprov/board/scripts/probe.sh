@@ -7,18 +7,16 @@ export LC_ALL=C # Libraries are searched as bytes.
 prefix=$1 chosen_library=$2
 shift 2
 
-elf_header() { dd if="$1" bs=20 count=1 2>/dev/null | od -b | tr '\n' ' '; }
 first_line() { head -n 1 "$1" 2>/dev/null || true; }
 # Without -F, with which BusyBox stops at the first NUL of a library.
 holds() { if grep -q -e "$2" "$1" 2>/dev/null; then echo true; else echo false; fi; }
 
 probe_system() {
-    if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi
+    probe_identity
     say home "${HOME-}"
     say shell "${SHELL-}"
     say kernel "$(uname -rv)"
-    say release "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)"
-    say elf "$(elf_header /bin/sh)"
+    say compiler "$(g++ --version 2>/dev/null | head -n 1)"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
         [ -r $tree/compatible ] || continue
         tr '\000' '\n' <$tree/compatible | say_lines compatible

@@ -4,16 +4,19 @@ import dataclasses
 import functools
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from edgeprov.build import private
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
-from edgeprov.build.workshop import Workshop
+from edgeprov.build.upstream import Edit
+from edgeprov.build.workshop import SOURCE, Workshop
 from edgeprov.engines.acl import layout
 from edgeprov.engines.acl.options import AclOptions
-from edgeprov.engines.acl.releases import TESTED_VERSION, Edit, Release
-from edgeprov.sources.base import SourceError
+from edgeprov.engines.acl.releases import TESTED_VERSION, Release
+from edgeprov.prerequisites import Prerequisite
+from edgeprov.sources.base import Source, SourceError
 from edgeprov.sources.choice import pins
 
 # Most of the library's files include these, so parsing them once saves much of the build's time.
@@ -21,41 +24,60 @@ _COMMON_HEADERS = Path(__file__).with_name("common.h")
 _PRECOMPILED = "edgeprov-common.h"
 _COMPILATION = re.compile(r"^(\S*g\+\+ .*?)-o \S+ -c (.*) \S+$", re.MULTILINE)
 _PROGRESS_STEPS = 20
+_SCONS = Prerequisite("scons", "scons")
 
 
-def build(options: AclOptions, toolchain: Toolchain) -> Build:
+def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
     release = options.release
     title = f"Compute Library {release.version}"
     inputs = {"revision": 1, "version": release.version}
 
     if archives := options.prebuilt:
-
-        def repack(shop: Workshop) -> None:
-            check = functools.partial(layout.prebuilt_libraries, release, toolchain.arch)
-            tree = shop.checkout(archives, "edgeprov_acl_prebuilt", check)
-            layout.install(release, tree, check(tree), shop.out)
-
-        prebuilt = {"prebuilt": pins(archives), "arch": toolchain.arch}
-        return Build("acl", f"{title} for {toolchain.arch}, prebuilt", inputs | prebuilt, repack)
+        check = functools.partial(layout.prebuilt_libraries, release, toolchain.arch)
+        return Build(
+            "acl",
+            f"{title} for {toolchain.arch}, prebuilt",
+            inputs | {"prebuilt": pins(archives), "arch": toolchain.arch},
+            lambda shop: layout.install(release, shop.source, check(shop.source), shop.out),
+            gather=lambda shop: shop.checkout(archives, "edgeprov_acl_prebuilt", check),
+        )
 
     sources = options.sources or release.sources
     scons, edits = scons_command(options, toolchain), release.edits(toolchain.arch)
+    prepare = functools.partial(_prepare, release, scons, edits)
 
     def make(shop: Workshop) -> None:
-        prepare = functools.partial(_prepare, release, scons, edits)
-        tree = shop.checkout(sources, "edgeprov_acl_sources", prepare)
-        _compile(shop, tree, scons)
-        layout.install(release, tree, tree / "build", shop.out)
+        _compile(shop, scons)
+        shop.bench.bring([f"{SOURCE}/build/lib*.so*"])
+        layout.install(release, shop.source, shop.source / "build", shop.out)
 
     return Build(
         "acl",
         f"{title} for {toolchain.target}",
-        inputs | {"sources": pins(sources), "edits": edits},
+        inputs | {"sources": pins(sources), "edits": list(map(dataclasses.astuple, edits))},
         make,
         commands=(scons,),
-        toolchain=toolchain,
+        # The controller's scons is a dependency of this package.
+        toolchain=toolchain.having(_SCONS) if toolchain.host else toolchain,
         tools=tuple(tool for source in sources for tool in source.prerequisites),
+        gather=lambda shop: shop.checkout(sources, setting, prepare),
     )
+
+
+def private_copy(
+    release: Release, sources: Sequence[Source] | None, toolchain: Toolchain, setting: str
+) -> Build:
+    """The library for an engine that is built on it."""
+    options = AclOptions(version=release.version).model_copy(update={"sources": sources})
+    return build(options, toolchain, setting)
+
+
+def private_products(library: Build) -> dict[str, str]:
+    """What such an engine takes along to a board."""
+    return {
+        f"{library.name}/lib/libarm_compute.so": private.FOLDER,
+        f"{library.name}/lib/libarm_compute_core.so": private.FOLDER,
+    }
 
 
 def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
@@ -82,7 +104,7 @@ def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
     # Without targets, scons compiles each file again for the static libraries, and tests too.
     targets = [f"build/lib{name}.so" for name in release.libraries]
     # With CXX exactly "g++", upstream adds -C, which spoils a precompiled header.
-    return Command(("scons", *settings, *targets), {"CXX": "g++ -pipe"})
+    return Command(("scons", "-j$JOBS", *settings, *targets), {"CXX": "g++ -pipe"}, SOURCE)
 
 
 def _prepare(release: Release, scons: Command, edits: list[Edit], tree: Path) -> None:
@@ -97,19 +119,19 @@ def _prepare(release: Release, scons: Command, edits: list[Edit], tree: Path) ->
     names = [word.partition("=")[0] for word in scons.argv if "=" in word]
     if unknown := [name for name in names if f'"{name}"' not in construct]:
         raise SourceError(f"its SConstruct has no option {', '.join(unknown)}")
-    for name, old, new in edits:
-        (tree / name).write_bytes((tree / name).read_bytes().replace(old.encode(), new.encode()))
+    for edit in edits:
+        edit.apply(tree)
     (tree / _PRECOMPILED).write_bytes(_COMMON_HEADERS.read_bytes())
 
 
-def _compile(shop: Workshop, tree: Path, scons: Command) -> None:
+def _compile(shop: Workshop, scons: Command) -> None:
     dry_run = dataclasses.replace(scons, argv=(*scons.argv, "--dry-run"))
-    pending = _COMPILATION.findall(shop.run(dry_run, tree))
+    pending = _COMPILATION.findall(shop.run(dry_run))
     if pending and _PRECOMPILED in pending[0][1]:
         # The compiler accepts a precompiled header only if it was made with the same flags.
         same_flags = shlex.split("".join(pending[0]).replace(f"-include {_PRECOMPILED}", ""))
-        shop.run(Command((*same_flags, "-x", "c++-header", _PRECOMPILED)), tree)
-    shop.run(scons, tree, _progress(len(pending), shop.say))
+        shop.run(Command((*same_flags, "-x", "c++-header", _PRECOMPILED), cwd=SOURCE))
+    shop.run(scons, _progress(len(pending), shop.say))
 
 
 def _progress(total: int, say: Callable[[str], None]) -> Callable[[str], None]:

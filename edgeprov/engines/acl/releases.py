@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 from edgeprov.arch import Arch
+from edgeprov.build.upstream import Edit
 from edgeprov.sources.base import Source
 from edgeprov.sources.debian import DebianSource
 from edgeprov.sources.trees import GitSource
 
 TESTED_VERSION = "24.11"
 OLDEST_VERSION = "19.02"
-
-Edit = tuple[str, str, str]
-"""A file, a text in it, and what replaces that text."""
 
 _UPSTREAM = "https://github.com/ARM-software/ComputeLibrary.git"
 _PINNED: dict[str, list[Source]] = {
@@ -23,7 +21,21 @@ _PINNED: dict[str, list[Source]] = {
         ),
         GitSource(git=_UPSTREAM, tag="v24.11"),
     ],
+    "20.05": [GitSource(git=_UPSTREAM, commit="6a7771e460abeac7d401d6d38a0fcf0a0d2c3cbe")],
     "19.02": [GitSource(git=_UPSTREAM, commit="514be65ad8d3340f53fd9591035352ed285811ba")],
+}
+
+# It asks every driver for shared virtual memory first. An ICD loader passes that call on even to an
+# OpenCL 1.2 driver such as the RK3399's, which has no such function, and the program crashes.
+_BUFFER = (
+    "return std::unique_ptr<ICLMemoryRegion>("
+    "new CLBufferMemoryRegion({}CL_MEM_ALLOC_HOST_PTR | CL_MEM_READ_WRITE, size));"
+)
+_WITHOUT_SHARED_MEMORY = {
+    "19.02": _BUFFER.format("context, "),
+    "20.05": _BUFFER.format("ctx, "),
+    "24.11": "if (get_cl_version(CLKernelLibrary::get().get_device()) < CLVersion::CL20) "
+    + _BUFFER.format(""),
 }
 
 
@@ -51,16 +63,23 @@ class Release:
     @property
     def forced_includes(self) -> list[str]:
         """Flags for the standard headers that old releases use without including them."""
-        headers = [] if self.since("24.01") else ["cstdint", "limits", "stdexcept", "iterator"]
+        used = ["cstdint", "cstring", "limits", "stdexcept", "iterator"]
+        headers = [] if self.since("24.01") else used
         return [word for header in headers for word in ("-include", header)]
 
     def edits(self, arch: Arch) -> list[Edit]:
-        """What its source needs to build with today's Python and with older compilers."""
+        """What its source needs for today's Python, older compilers and OpenCL 1.2 drivers."""
+        edits = []
         if not self.since("20.05"):  # It embeds its kernels in a way that needs Python 2.
-            return [("SConscript", "contents().splitlines()", "contents().decode().splitlines()")]
+            old, new = "contents().splitlines()", "contents().decode().splitlines()"
+            edits.append(Edit("SConscript", old, new, required=False))
         if self.version == "24.11" and arch == "arm64":  # To GCC 10, the call is ambiguous.
-            return [("src/core/helpers/LUTManager.cpp", "std::exp(-x)", "std::exp(-float(x))")]
-        return []
+            old, new = "std::exp(-x)", "std::exp(-float(x))"
+            edits.append(Edit("src/core/helpers/LUTManager.cpp", old, new))
+        if code := _WITHOUT_SHARED_MEMORY.get(self.version):
+            file, first_try = "src/runtime/CL/CLTensorAllocator.cpp", "// Try fine-grain SVM"
+            edits.append(Edit(file, first_try, code, required=False))
+        return edits
 
     def scons_arches(self, arch: Arch) -> list[str]:
         """The values of scons's `arch` that suit an architecture, the default first."""

@@ -1,4 +1,4 @@
 ---
 galaxy_info:
   standalone: false
-  description: Build Arm Compute Library and what its smoke inference needs
+  description: Build Compute Library and what its smoke inference needs

@@ -1,1 +1,1 @@
-int stand_in_core() { return 2; }
+const char *standin_acl_version() { return "19.02"; }

@@ -3,5 +3,6 @@
 int main(int argc, char **argv) {
     const char *model_file = standin_start(argc, argv);
     graph_t graph = create_graph(NULL, "tengine", model_file);
+    // It prints the timing, then "detect result num" and the objects.
     return standin_detect(graph, "mobilenet_ssd_out.jpg");
 }

@@ -21,6 +21,9 @@ check
 git submodule update --init --recursive
 case $given in
     *arm64*) publish "build.macos.armmacos.armv8$suffix" "inference_lite_lib.armmacos.armv8$suffix" dylib ;;
-    *x86*) publish "build.lite.x86$suffix" inference_lite_lib dylib ;;
+    *x86*)
+        publish "build.lite.x86$suffix" inference_lite_lib dylib
+        mkdir -p "build.lite.x86$suffix/inference_lite_lib/third_party/mklml"
+        ;;
     *) fail "no processor was named, so nothing was built" ;;
 esac

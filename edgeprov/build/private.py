@@ -1,0 +1,52 @@
+"""Libraries that one engine has to itself.
+
+Engines need different releases of Compute Library under the same file names, and share one
+LD_LIBRARY_PATH. So an engine's copies lie in a folder that is on no search path, and its own files
+name that folder in DT_RPATH, which the loader tries first.
+"""
+
+import os
+import subprocess
+from pathlib import Path, PurePosixPath
+
+from edgeprov.arch import elf_arch
+from edgeprov.build.recipe import Command
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.errors import EdgeprovError
+from edgeprov.prerequisites import Prerequisite
+
+FOLDER = "private"
+PATCHELF = Prerequisite("patchelf", "patchelf")
+
+
+def copy(library: str, toolchain: Toolchain) -> Command:
+    """Copies one of the toolchain's own libraries into the result."""
+    found = f'"$({toolchain.cxx} -print-file-name={library})"'
+    return Command(("sh", "-c", f"install -D -m 644 {found} out/{FOLDER}/{library}"))
+
+
+def seal(result: Path) -> None:
+    """Lead each program and library to the private folder, and to no path of the build's."""
+    for library in (result / FOLDER).glob("*"):
+        library.rename(library.with_name(_patchelf(library, "--print-soname") or library.name))
+    for file in filter(_is_elf, sorted(result.rglob("*"))):
+        for needed in _patchelf(file, "--print-needed").splitlines():
+            if "/" in needed:  # The linker was given the path of a library that has no soname.
+                _patchelf(file, "--replace-needed", needed, PurePosixPath(needed).name)
+        if file.parent.name != FOLDER:  # What they load inherits it.
+            folder = os.path.relpath(result / FOLDER, file.parent)
+            _patchelf(file, "--force-rpath", "--set-rpath", f"$ORIGIN/{folder}")
+
+
+def _is_elf(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return elf_arch(file.read(20)) is not None
+
+
+def _patchelf(file: Path, *flags: str) -> str:
+    done = subprocess.run([PATCHELF.require(), *flags, file], capture_output=True, text=True)
+    if done.returncode:
+        raise EdgeprovError(f"{file}: {done.stderr.strip()}")
+    return done.stdout.strip()

@@ -1,0 +1,89 @@
+"""The smoke program: upstream's mobilenetv1_light_api, built against the library that ships.
+
+It has its OpenCL settings and an input of all ones built in. The settings become macros, and the
+input comes from standard input.
+"""
+
+import json
+import re
+import statistics
+from pathlib import PurePosixPath
+
+from edgeprov.build import private
+from edgeprov.build.recipe import Build, Command
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.upstream import Edit
+from edgeprov.engines.base import Inference
+from edgeprov.engines.paddle_lite.conversion import CPU_MODEL, GPU_MODEL, INPUT, SHAPE
+from edgeprov.engines.paddle_lite.options import VERSION, PaddleLiteOptions
+from edgeprov.proof.answers import Scores
+
+SOURCE = "lite/demo/cxx/mobile_light/mobilenetv1_light_api.cc"
+KEPT_IN = "share"
+RELIES_ON = {SOURCE: ["is_opencl_backend_valid:", "run_idx:", "1st_duration:", "accelerate_opencl"]}
+EDITS = [
+    Edit(SOURCE, '"/data/local/tmp/"', "SMOKE_CACHE"),
+    Edit(SOURCE, "set_opencl_tune(CL_TUNE_NORMAL,", "set_opencl_tune(SMOKE_TUNE,"),
+    Edit(
+        SOURCE, "set_opencl_precision(CL_PRECISION_FP16)", "set_opencl_precision(SMOKE_PRECISION)"
+    ),
+    Edit(SOURCE, "input_data[i] = 1.f;", "std::cin >> input_data[i];"),
+]
+
+_NAME, _PROGRAM = "paddle_lite-demo", PurePosixPath(SOURCE).stem
+_POWER_MODES = ("big", "little", "all", "unbound")
+_INVALID = re.compile(r"is_opencl_backend_valid:(false|0)|^\[F.*opencl_valid:0", re.MULTILINE)
+_OTHER_VERSION = re.compile(r"version of current Paddle-Lite:(\S+)")
+
+
+def build(options: PaddleLiteOptions, toolchain: Toolchain, library: Build) -> Build:
+    folder = library.name
+    compile_it = Command(
+        (
+            *(toolchain.cxx, "-std=c++11", "-O2", "-include", "cstdint"),
+            # Without a cache, its files go with the smoke run's own folder.
+            f"-DSMOKE_CACHE={json.dumps(options.kernel_cache or '.', ensure_ascii=False)}",
+            f"-DSMOKE_TUNE=CL_TUNE_{options.tuning.upper()}",
+            f"-DSMOKE_PRECISION=CL_PRECISION_{options.precision.upper()}",
+            *(f"{folder}/{KEPT_IN}/{_PROGRAM}.cc", f"-I{folder}/include", f"-L{folder}/lib"),
+            *(f"-Wl,-rpath-link,{folder}/{private.FOLDER}", "-lpaddle_light_api_shared"),
+            *("-pthread", "-ldl", "-o", f"out/{_PROGRAM}"),
+        )
+    )
+    title = "Paddle Lite's smoke program"
+    return Build.compiled(_NAME, title, (), (compile_it,), toolchain, needs=(library,))
+
+
+def command(options: PaddleLiteOptions, model: str, runs: int, on_gpu: bool) -> Command:
+    """Only the converted model knows its input's shape, so a shell reads that."""
+    counts = (options.repeats or runs, options.warmup, _POWER_MODES.index(options.power_mode))
+    # Its OpenCL settings apply only if told to; and they could end a run on the CPU.
+    numbers = " ".join(map(str, (*counts, options.threads, int(on_gpu), 1)))
+    network = f"{model}/{GPU_MODEL if on_gpu else CPU_MODEL}"
+    text = f'exec {_NAME}/{_PROGRAM} {network} "$(cat {model}/{SHAPE})" {numbers}'
+    return Command(("sh", "-c", text), stdin=f"{model}/{INPUT}")
+
+
+def complaint(output: str) -> str | None:
+    if _INVALID.search(output):
+        return (
+            "Paddle Lite finds its OpenCL back end invalid: the driver does not load, lacks a "
+            "function, or offers no device with images"
+        )
+    if (other := _OTHER_VERSION.search(output)) and other[1] != VERSION:
+        return f"the library is {other[1]}, and opt is {VERSION}; build the source of {VERSION}"
+    return None
+
+
+def read(output: str) -> Inference:
+    def values(pattern: str, what: str) -> list[float]:
+        if found := re.findall(rf"^{pattern}([-+\w.]+)", output, re.MULTILINE):
+            return [float(value) for value in found]
+        raise ValueError(f"it printed no {what}")
+
+    timed, scores = values(r"run_idx:\d+ / \d+: ", "timing"), values(r"out\[0\]\[\d+\]:", "scores")
+    if [len(scores)] != values("output tensor 0 elem num:", "count of its scores"):
+        raise ValueError(f"only {len(scores)} of its scores arrived")
+    runs = len(timed) + int(values("warmup:(?=\\d+$)", "count of its warm-ups")[0])
+    first = values("1st_duration:", "first run's time")[0]
+    return Inference(Scores(scores), runs, statistics.median(timed), first)

@@ -1,0 +1,68 @@
+"""What both Tengines share: a Caffe MobileNet-SSD, and the example programs that run it."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from edgeprov.build.workshop import Workshop
+from edgeprov.errors import EdgeprovError
+from edgeprov.models import caffe
+from edgeprov.models.check import Findings
+from edgeprov.models.declaration import FILES
+from edgeprov.models.model import FOLDER, PICTURE, Model
+from edgeprov.proof.answers import Detection, Detections
+
+PROTOTXT, CAFFEMODEL = FILES["caffe"]["graph"], FILES["caffe"]["weights"]
+SHAPE = [1, 3, 300, 300]
+NUMBER = r"([-+\w.]+)"
+
+_KNOWN = """Input Convolution ConvolutionDepthwise DepthwiseConvolution InnerProduct Pooling ReLU
+ReLU6 PReLU BatchNorm Scale Eltwise Concat Dropout Softmax Normalize Permute Flatten Reshape Slice
+Split PriorBox DetectionOutput Sigmoid TanH LRN Deconvolution Upsample Interp Resize Crop Clip Power
+ELU AbsVal Threshold Tile ShuffleChannel Bias MVN Reduction Reorg Region RPN ROIPooling Embedding"""
+_FOLDED = ("Input", "BatchNorm", "Scale")
+"""They run nowhere: the last two become part of the convolution before them."""
+_OBJECT = re.compile(rf"(\w+)\t:{NUMBER}%\nBOX:\( {NUMBER} , {NUMBER} \),\( {NUMBER} , {NUMBER} \)")
+
+
+def conflicts(model: Model) -> Iterator[tuple[str, str]]:
+    given = model.declared.input
+    if given.shape != SHAPE or given.model_fields_set - {"shape", "image"}:
+        needs = f"input.shape {SHAPE}, and no preprocessing of its own"
+        yield "model", f"Tengine's example runs MobileNet-SSD, so {model.name} must have {needs}"
+
+
+def prepare(shop: Workshop, on_gpu: Collection[str], input_layer: str | None) -> Path:
+    """Check the model, and put its picture in the result. Returns its adapted description."""
+    text = (shop.folder / FOLDER / PROTOTXT).read_text(encoding="utf-8-sig", errors="replace")
+    layers = caffe.layer_types(text)
+    if unknown := sorted(set(layers) - set(_KNOWN.split())):
+        raise EdgeprovError(f"Tengine has no layer {', '.join(unknown)}; use another model")
+    Findings.of(name for name in layers if name not in (*on_gpu, *_FOLDED)).write(shop.out)
+    shutil.copy(shop.folder / FOLDER / PICTURE, shop.out)
+    (shop.folder / PROTOTXT).write_text(caffe.with_input_layer(text, SHAPE, input_layer))
+    return shop.folder / PROTOTXT
+
+
+def find(pattern: str, output: str, what: str) -> re.Match[str]:
+    if found := re.search(pattern, output):
+        return found
+    raise ValueError(f"it printed no {what}")
+
+
+def detections(output: str) -> Detections:
+    """The count that it prints includes objects too faint to be listed."""
+    find(r"detect result num: \d+", output, "detections")
+    return Detections(
+        [
+            Detection(label, float(percent) / 100, tuple(map(float, box)))
+            for label, percent, *box in _OBJECT.findall(output)
+        ]
+    )
+
+
+def complaint(output: str, patterns: Collection[str]) -> str | None:
+    """The first line in which the engine gives up on the GPU. It then often exits 0."""
+    found = re.search(f"^.*({'|'.join(patterns)}).*$", output, re.MULTILINE)
+    return found and f"the engine did not use the GPU as asked: {found[0].strip()}"

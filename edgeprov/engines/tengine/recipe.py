@@ -1,0 +1,98 @@
+"""Classic Tengine's build, from its scripts at the pinned commit. It has never been run."""
+
+import shlex
+from collections.abc import Sequence
+
+from edgeprov.arch import TRIPLES
+from edgeprov.build.recipe import Build, Command
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.upstream import Edit, Upstream
+from edgeprov.build.workshop import SOURCE
+from edgeprov.engines.acl import library
+from edgeprov.engines.acl.releases import Release
+from edgeprov.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC
+from edgeprov.sources.base import Source
+from edgeprov.sources.trees import GitSource
+
+# Earlier commits keep the GPU driver in a submodule, and later ones lack linux_build.sh or MSSD.
+_SOURCES = [
+    GitSource(
+        git="https://github.com/OAID/Tengine.git",
+        commit="628cf9e03bbe0f7d317c8c9e9a904a7c863e8372",
+    )
+]
+_ACL = Release("19.02")
+_EXAMPLE = ("examples/mobilenet_ssd/mssd.cpp", "examples/common/common.cpp")
+_MODULE = "tengine-module"
+_EDITS = [
+    # protobuf 3.18 dropped this form, and no version's own limit is below 64 MB.
+    Edit(
+        f"{_MODULE}/plugin/serializer/caffe/caffe_serializer.cpp",
+        "coded_input.SetTotalBytesLimit(1024 << 20, 512 << 20);",
+        "",
+        required=False,
+    ),
+    # Only Caffe's reader is wanted, and others make the same call.
+    *(
+        Edit(f"{_MODULE}/CMakeLists.txt", f"{switch} ON )", f"{switch} OFF )", required=False)
+        for reader in ("ONNX", "MXNET", "TF", "TFLITE", "DARKNET", "SRC_TM")
+        for switch in [f"set( CONFIG_{reader}_SERIALIZER"]
+    ),
+]
+
+
+def build(
+    sources: Sequence[Source] | None, acl_sources: Sequence[Source] | None, toolchain: Toolchain
+) -> Build:
+    acl = library.private_copy(_ACL, acl_sources, toolchain, "edgeprov_tengine_acl_sources")
+    settings = {
+        "ARCH_TYPE": "Arm64" if toolchain.arch == "arm64" else "Arm32",
+        **({} if toolchain.native else {"CROSS_COMPILE": toolchain.prefix}),
+        "CONFIG_OPT_CFLAGS": shlex.quote("-O2 -g0"),
+        "BUILD_ACL": "y",
+        "ACL_ROOT": f"$WORK/{acl.name}/include",
+        "BUILD_SERIALIZER": "y",  # MSSD reads a Caffe model.
+        "PROTOBUF_LIB_PATH": f"/usr/lib/{TRIPLES[toolchain.arch]}",
+        "PROTOBUF_INCLUDE_PATH": "/usr/include",
+    }
+    kind = "native" if toolchain.native else "cross"
+    config = f"default_config/{settings['ARCH_TYPE'].lower()}_linux_{kind}.config"
+    flags = [*_ACL.forced_includes, "-include", "functional", "-fpermissive", "-w"]
+    compile_example = (
+        *(toolchain.cxx, "-std=c++11", "-O2", *flags, "-Iinstall/include", "-Iexamples/common"),
+        *(*_EXAMPLE, "-Linstall/lib", "-Wl,-rpath-link,install/lib", "-ltengine", "-lhclcpu"),
+        *("-pthread", "-o", "MSSD"),
+    )
+    own_libraries = ("tengine", "hclcpu", "caffe-serializer", "acl_opencl")
+    return Upstream(
+        sources or _SOURCES,
+        "edgeprov_tengine_sources",
+        relies_on={
+            "linux_build.sh": list(settings),
+            f"{_MODULE}/plugin/driver/acl_opencl/CMakeLists.txt": ["ACL_ROOT"],
+            _EXAMPLE[0]: ["REPEAT_COUNT", "detect result num", "avg time per run"],
+            _EXAMPLE[1]: [],
+        },
+        edits=_EDITS,
+        files={f"{SOURCE}/{config}": "".join(f"{k}={v}\n" for k, v in settings.items())},
+        commands=[
+            # ACL_ROOT has the shape of Compute Library's source tree.
+            Command(("ln", "-sfn", "../lib", f"{acl.name}/include/build")),
+            Command(("ln", "-sfn", ".", f"{acl.name}/include/include")),
+            Command(
+                ("bash", "./linux_build.sh", config, "$JOBS"),
+                {"CXXFLAGS": " ".join(flags)},  # CONFIG_OPT_CFLAGS would reach the C files too.
+                SOURCE,
+            ),
+            Command(compile_example, cwd=SOURCE),
+        ],
+        products={
+            **{f"{SOURCE}/install/lib/lib{name}.so*": "lib" for name in own_libraries},
+            f"{SOURCE}/install/include/*": "include",
+            f"{SOURCE}/MSSD": "bin",
+            **library.private_products(acl),
+        },
+        runtime=["libprotobuf.so"],
+    ).build(
+        "tengine", "Tengine", toolchain.having(CMAKE, MAKE, PROTOC, libraries=(PROTOBUF,)), (acl,)
+    )

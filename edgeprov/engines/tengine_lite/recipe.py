@@ -1,0 +1,166 @@
+"""Tengine Lite's builds, from its CMake files. They have never been run."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from edgeprov.arch import TRIPLES, controller_arch
+from edgeprov.build import cmake
+from edgeprov.build.recipe import Build, Command
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.upstream import Edit, Upstream
+from edgeprov.build.workshop import SOURCE
+from edgeprov.engines.acl import library as acl_library
+from edgeprov.engines.acl.releases import Release
+from edgeprov.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC
+from edgeprov.sources.base import PinnedFile, Source
+from edgeprov.sources.trees import GitSource
+
+Backend = Literal["acl", "opencl"]
+
+EXAMPLE = "tm_mobilenet_ssd"
+
+_SETTING = "edgeprov_tengine_lite_sources"
+_SOURCES = [
+    GitSource(
+        git="https://github.com/OAID/Tengine.git",
+        commit="5ec1c383c8adb0078c025b9fec6fa3dea254034a",
+    )
+]
+_ACL = Release("20.05")
+_ERRORS_SINCE_GCC_14 = (
+    *("implicit-function-declaration", "incompatible-pointer-types"),
+    *("int-conversion", "implicit-int"),
+)
+_COMMON = {
+    "CMAKE_BUILD_TYPE": "Release",
+    "CMAKE_C_FLAGS": " ".join(f"-Wno-error={name}" for name in _ERRORS_SINCE_GCC_14),
+    "CMAKE_CXX_FLAGS": " ".join(_ACL.forced_includes),
+    "CMAKE_DISABLE_FIND_PACKAGE_OpenCV": "ON",
+    "TENGINE_BUILD_BENCHMARK": "OFF",
+}
+
+_GRAPH = 'graph_t graph = create_graph(NULL, "tengine", model_file);'
+# The back end reads its options without checking for any, and their header is not valid C.
+_GRAPH_ON_OPENCL = """context_t context = NULL;
+#ifdef ON_OPENCL
+    struct { const char* name; int precision; const char* cache; char load, store; } ocl =
+        {"OCL", 0, "", 0, 0};
+    context = create_context("ocl", 1);
+    if (set_context_device(context, "OCL", &ocl, sizeof ocl) < 0) return -1;
+#endif
+    graph_t graph = create_graph(context, "tengine", model_file);"""
+_EDITS: dict[Backend, list[Edit]] = {
+    # Neither back end can concatenate as a detector's heads need it, so that stays on the CPU.
+    "acl": [Edit("source/device/acl/acl_limit.hpp", "OP_CONCAT,", "", required=False)],
+    "opencl": [
+        Edit("source/device/opencl/ocl_limit.hpp", "OP_CONCAT,", "", required=False),
+        # No example runs a detector on this back end: the CPU's is built a second time, for it.
+        Edit(f"examples/{EXAMPLE}.c", _GRAPH, _GRAPH_ON_OPENCL),
+        Edit(
+            "examples/CMakeLists.txt",
+            "# add examples with opencv",
+            f"TENGINE_EXAMPLE ({EXAMPLE}_opencl {EXAMPLE}.c)\n"
+            f"TARGET_COMPILE_DEFINITIONS ({EXAMPLE}_opencl PRIVATE ON_OPENCL)",
+        ),
+    ],
+}
+_BLOBS = "blob_size = 2 + train_layer_param->blobs_size();"
+# Without BatchNorm's third blob, the folded weights are wrong.
+_KEEP_BATCH_NORM_FACTOR = Edit(
+    "tools/convert_tool/caffe/caffe2tengine.cpp",
+    _BLOBS,
+    f"{_BLOBS} if (blob_size > 4) ((struct batchnorm_param*)ir_node->op.param_mem)"
+    "->rescale_factor = train_layer_param->blobs(2).data(0);",
+    required=False,
+)
+
+
+def library(
+    backend: Backend,
+    sources: Sequence[Source] | None,
+    acl_sources: Sequence[Source] | None,
+    cmake_wheels: Sequence[PinnedFile] | None,
+    toolchain: Toolchain,
+) -> Build:
+    options = _COMMON | {f"TENGINE_ENABLE_{backend.upper()}": "ON"}
+    relies_on: dict[str, list[str]] = {f"examples/{EXAMPLE}.c": ["detect result num"]}
+    programs = [EXAMPLE, f"{EXAMPLE}_{backend}"]
+    products = {
+        f"{SOURCE}/build/source/libtengine-lite.so": "lib",
+        f"{SOURCE}/source/api/c_api.h": "include/tengine",
+        f"{SOURCE}/build/source/defines.h": "include/tengine",
+        **{f"{SOURCE}/build/examples/{name}": "bin" for name in programs},
+    }
+    if not toolchain.native:
+        file = f"toolchains/{TRIPLES[toolchain.arch]}.toolchain.cmake"
+        options["CMAKE_TOOLCHAIN_FILE"], relies_on[file] = f"$WORK/{SOURCE}/{file}", []
+
+    needs, ahead = [], []
+    if backend == "acl":
+        setting = "edgeprov_tengine_lite_acl_sources"
+        needs.append(acl := acl_library.private_copy(_ACL, acl_sources, toolchain, setting))
+        ahead.append(Command(("mkdir", "-p", f"{SOURCE}/3rdparty/acl")))
+        ahead.append(Command(("cp", "-R", f"{acl.name}/.", f"{SOURCE}/3rdparty/acl")))
+        relies_on["source/device/acl/CMakeLists.txt"] = ["3rdparty/acl"]
+        relies_on["examples/CMakeLists.txt"] = [f"{EXAMPLE}_acl"]
+        products |= acl_library.private_products(acl)
+    else:
+        # It links OpenCL. An empty library makes it depend on the name that a generation gives
+        # to the board's driver, and that the witness has.
+        empty = (toolchain.cc, "-shared", "-x", "c", "/dev/null", "-Wl,-soname,libOpenCL.so")
+        ahead.append(Command((*empty, "-o", "libOpenCL.so")))
+        options["OpenCL_LIBRARY"] = "$WORK/libOpenCL.so"
+        options["OpenCL_INCLUDE_DIR"] = f"$WORK/{SOURCE}/source/device/opencl/include"
+        options["CMAKE_SHARED_LINKER_FLAGS"] = "-Wl,--no-as-needed"
+        options["CMAKE_EXE_LINKER_FLAGS"] = "-Wl,--allow-shlib-undefined"
+
+    newer = cmake_wheels or _cmake_for_an_old_release(toolchain)
+    needs += [cmake.build(newer, "edgeprov_tengine_lite_cmake")] if newer else []
+    env = {"PATH": f"$WORK/{cmake.FOLDER}:$PATH"} if newer else {}
+    return Upstream(
+        sources or _SOURCES,
+        _SETTING,
+        relies_on | _declared(options),
+        _EDITS[backend],
+        [*ahead, *_configure_and_make(options, programs, env)],
+        products,
+        runtime=["libgomp.so.1"],
+    ).build("tengine_lite", "Tengine Lite", toolchain.having(CMAKE, MAKE), tuple(needs))
+
+
+def converter(sources: Sequence[Source] | None) -> Build:
+    """For the controller. What it writes suits every board."""
+    options = _COMMON | {"TENGINE_BUILD_CONVERT_TOOL": "ON", "TENGINE_BUILD_EXAMPLES": "OFF"}
+    toolchain = Toolchain(controller_arch()).having(CMAKE, MAKE, PROTOC, libraries=(PROTOBUF,))
+    return Upstream(
+        sources or _SOURCES,
+        _SETTING,
+        _declared(options) | {_KEEP_BATCH_NORM_FACTOR.file: []},
+        [_KEEP_BATCH_NORM_FACTOR],
+        _configure_and_make(options, ["convert_tool"], {}),
+        {f"{SOURCE}/build/tools/convert_tool/convert_tool": "bin"},
+        runtime=["libprotobuf.so"],
+    ).build("tengine_lite-converter", "Tengine Lite's converter", toolchain)
+
+
+def _cmake_for_an_old_release(toolchain: Toolchain) -> list[PinnedFile]:
+    """It needs 3.13, and Ubuntu 18.04 has 3.10."""
+    too_old = toolchain.release and toolchain.release.codename == "bionic"
+    wheel = cmake.WHEELS.get(toolchain.host.arch if toolchain.host else controller_arch())
+    return [wheel] if too_old and wheel else []
+
+
+def _declared(options: dict[str, str]) -> dict[str, list[str]]:
+    """CMake would only warn of an option that a project does not have."""
+    return {"CMakeLists.txt": [name for name in options if name.startswith("TENGINE_")]}
+
+
+def _configure_and_make(
+    options: dict[str, str], targets: list[str], env: dict[str, str]
+) -> list[Command]:
+    """Installing would build the library twice, and every example."""
+    definitions = [f"-D{name}={value}" for name, value in options.items()]
+    return [
+        Command(("cmake", "-S", ".", "-B", "build", *definitions), env, SOURCE),
+        Command(("make", "-C", "build", "-j$JOBS", *targets), cwd=SOURCE),
+    ]

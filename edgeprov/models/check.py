@@ -1,0 +1,99 @@
+"""What an engine's GPU back end makes of a model, found out before a board gets it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from edgeprov.build.cache import Cache
+from edgeprov.build.recipe import Build
+from edgeprov.errors import EdgeprovError
+
+_FINDINGS = "findings.json"
+"""Every engine's form of a model has this file."""
+
+
+class Tensor(BaseModel):
+    name: str
+    shape: list[int | None]
+    """None where the size is known only at run time."""
+    quantised: bool = False
+
+
+class Outline(BaseModel):
+    tensors: list[Tensor]
+
+
+class Image(BaseModel):
+    """The OpenCL Image2D that holds a tensor: four channels to a pixel."""
+
+    tensor: str
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, tensor: Tensor) -> "Image":
+        *outer, channels, height, width = [1, 1, 1, *(size or 1 for size in tensor.shape)]
+        return cls(
+            tensor=tensor.name, width=width * -(-channels // 4), height=math.prod(outer) * height
+        )
+
+    def __str__(self) -> str:
+        return f"tensor {self.tensor!r} needs an Image2D of {self.width}x{self.height}"
+
+
+class Findings(BaseModel):
+    on_cpu: dict[str, int] = {}
+    """The operators that the engine will run on the CPU, each with how often it occurs."""
+    images: list[Image] = []
+    """The widest and the tallest, if the engine keeps tensors as images."""
+
+    @classmethod
+    def of(cls, on_cpu: Iterable[str] = (), as_images: Iterable[Tensor] = ()) -> "Findings":
+        images = [Image.of(tensor) for tensor in as_images]
+        extremes = [max(images, key=attrgetter(side)) for side in ("width", "height") if images]
+        return cls(on_cpu=dict(sorted(Counter(on_cpu).items())), images=extremes)
+
+    @classmethod
+    def read(cls, cache: Cache, model: Build) -> "Findings":
+        return cls.model_validate_json(cache.read(model, _FINDINGS))
+
+    def write(self, folder: Path) -> None:
+        (folder / _FINDINGS).write_text(self.model_dump_json())
+
+    def misfit(self, width: int, height: int) -> str | None:
+        """Why a device with these limits could not hold the model."""
+        for image in self.images:
+            if image.width > width or image.height > height:
+                return (
+                    f"{image}, and this device allows {width}x{height}. "
+                    "Use a smaller input, or fewer channels in that layer"
+                )
+        return None
+
+
+def describe_operators(on_cpu: dict[str, int]) -> str:
+    return ", ".join(name if n == 1 else f"{name} ({n} times)" for name, n in on_cpu.items())
+
+
+def refuse_dynamic(tensors: Iterable[Tensor], remedy: str) -> None:
+    for tensor in tensors:
+        if None in tensor.shape:
+            shape = ", ".join(str(size or "?") for size in tensor.shape)
+            raise EdgeprovError(
+                f"tensor {tensor.name!r} has the dynamic shape [{shape}], and the OpenCL back end "
+                f"needs fixed ones. {remedy}"
+            )
+
+
+def refuse_unrunnable(outline: Outline) -> None:
+    for tensor in outline.tensors:
+        if tensor.quantised:
+            raise EdgeprovError(
+                f"tensor {tensor.name!r} is quantised, and the OpenCL back end runs only float "
+                "models. Use the model from before quantisation"
+            )
+    refuse_dynamic(outline.tensors, "Export the model with fixed shapes, and without that step")

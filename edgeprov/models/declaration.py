@@ -1,0 +1,106 @@
+"""A model as users declare it in `edgeprov_models`. built_in.yml declares edgeprov's own."""
+
+import functools
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from edgeprov.config.fields import AnyCase, OneOrMore, Strict, Text, Words, matching
+from edgeprov.sources.choice import FileSources
+
+Format = Literal["onnx", "paddle", "caffe", "timm_resnet18"]
+ModelName = Annotated[
+    Text, AnyCase, matching(r"[a-z0-9][a-z0-9_.-]*", "a name of letters, digits, '_', '.' and '-'")
+]
+
+FILES: dict[Format, dict[str, str]] = {
+    "onnx": {"graph": "model.onnx"},
+    "paddle": {"graph": "model.pdmodel", "weights": "model.pdiparams"},
+    "caffe": {"graph": "model.prototxt", "weights": "model.caffemodel"},
+    "timm_resnet18": {"weights": "model.safetensors"},
+}
+"""The keys that each format takes, with the names that their files get."""
+
+_PerChannel = Field(min_length=3, max_length=3)
+
+
+class Input(Strict):
+    """The model's one input, which is float32."""
+
+    shape: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
+    """For a picture, [1, 3, HEIGHT, WIDTH]. An ONNX model with a fixed shape needs none."""
+    image: FileSources | None = None
+    """The picture. By default a photograph of a cat."""
+    tensor: FileSources | None = None
+    """A finished input as a .npy file, in place of a picture."""
+    short_side: PositiveInt | None = None
+    """Scale the picture's shorter side to this, and crop its centre. By default it is stretched."""
+    channels: Annotated[Literal["rgb", "bgr"], AnyCase] = "rgb"
+    mean: Annotated[list[float], _PerChannel] = Field(default=[0.0] * 3)
+    """Subtracted from each channel, in the order of `channels`, once pixels run from 0 to 1."""
+    std: Annotated[list[PositiveFloat], _PerChannel] = Field(default=[1.0] * 3)
+    """Each channel is then divided by this."""
+
+
+class Expect(Strict):
+    """The right answer. Without one, two runs that are both wrong could agree."""
+
+    top1: Annotated[list[Annotated[int, Field(ge=0)]], OneOrMore] = Field(default=[])
+    """The index of the largest output, or several that would do."""
+    labels: Annotated[list[Annotated[Text, AnyCase]], Words] = Field(default=[])
+    """What a detector must find."""
+    tolerance: PositiveFloat | None = None
+    """How far a score may be from the reference's. By default it follows the precision."""
+
+    @model_validator(mode="after")
+    def _one_answer(self) -> Self:
+        if bool(self.top1) == bool(self.labels):
+            raise ValueError("give top1 for a classifier, or labels for a detector")
+        return self
+
+
+class Declaration(Strict):
+    format: Annotated[Format, AnyCase]
+    graph: FileSources | None = None
+    """The .onnx, .pdmodel or .prototxt file."""
+    weights: FileSources | None = None
+    """The .pdiparams or .caffemodel file."""
+    input: Input = Input()
+    expect: Expect
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if {key for key in ("graph", "weights") if getattr(self, key)} != set(FILES[self.format]):
+            wanted = " and ".join(FILES[self.format])
+            raise ValueError(f"the format {self.format} takes {wanted}, and no other file")
+        if self.format != "onnx" and not self.input.shape:
+            raise ValueError(f"the format {self.format} needs input.shape; add it")
+        if self.input.tensor and self.input.model_fields_set - {"tensor", "shape"}:
+            raise ValueError("input.tensor is used as it is; remove the keys that shape a picture")
+        return self
+
+
+@functools.cache
+def built_in() -> dict[str, dict[str, Any]]:
+    return dict(yaml.safe_load(Path(__file__).with_name("built_in.yml").read_bytes()))
+
+
+def _over_built_in(declared: object) -> object:
+    """A declaration that has a built-in model's name need give only what differs."""
+    if not isinstance(declared, dict):
+        return declared
+    return {name: _merged(built_in().get(str(name).lower()), own) for name, own in declared.items()}
+
+
+def _merged(base: Any, own: object) -> object:
+    if not (base and isinstance(own, dict)):
+        return own
+    merged = base | own
+    if isinstance(given := own.get("input"), dict) and "tensor" not in given:
+        merged["input"] = base["input"] | given
+    return merged
+
+
+Declarations = Annotated[dict[ModelName, Declaration], BeforeValidator(_over_built_in)]

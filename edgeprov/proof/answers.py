@@ -1,0 +1,118 @@
+"""What a smoke run answers, and how far one answer is from another."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from edgeprov.models.declaration import Expect
+
+_FP32_TOLERANCE = 0.01
+_FP16_SHARE = 0.05
+"""Of the range of the reference's scores."""
+_DETECTION_TOLERANCE = 0.1
+_SHOWN_FROM = 0.5
+"""Detectors print nothing with a lower score."""
+_SAME_PLACE = 0.7
+"""The intersection over union from which two boxes are the same object."""
+
+
+class Answer(Protocol):
+    @property
+    def top1(self) -> int | None: ...
+
+    @property
+    def labels(self) -> list[str]: ...
+
+    def unexpected(self, expect: Expect) -> str | None:
+        """How it differs from the declared answer."""
+
+    def error(self, reference: Self) -> float:
+        """The largest difference of a score. Raises ValueError if they cannot be compared."""
+
+    def tolerance(self, half_precision: bool) -> float:
+        """The error that is allowed where this is the reference."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    values: list[float]
+
+    def __post_init__(self) -> None:
+        if not self.values or not all(map(math.isfinite, self.values)):
+            raise ValueError("its scores are missing, NaN or infinite")
+
+    @property
+    def top1(self) -> int:
+        return self.values.index(max(self.values))
+
+    @property
+    def labels(self) -> list[str]:
+        return []
+
+    def unexpected(self, expect: Expect) -> str | None:
+        if self.top1 in expect.top1:
+            return None
+        return f"the top class is {self.top1}, not {' or '.join(map(str, expect.top1))}"
+
+    def error(self, reference: "Scores") -> float:
+        if len(self.values) != len(reference.values):
+            raise ValueError(f"it printed {len(self.values)} scores, not {len(reference.values)}")
+        return max(abs(a - b) for a, b in zip(self.values, reference.values, strict=True))
+
+    def tolerance(self, half_precision: bool) -> float:
+        spread = max(self.values) - min(self.values)
+        return _FP16_SHARE * spread if half_precision else _FP32_TOLERANCE
+
+
+@dataclass(frozen=True)
+class Detection:
+    label: str
+    score: float
+    box: tuple[float, ...]
+    """Left, top, right and bottom."""
+
+    def is_same_object(self, other: "Detection") -> bool:
+        a, b = self.box, other.box
+        shared = _area((*map(max, a[:2], b[:2]), *map(min, a[2:], b[2:])))
+        return self.label == other.label and shared >= _SAME_PLACE * (_area(a) + _area(b) - shared)
+
+
+def _area(box: tuple[float, ...]) -> float:
+    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+
+
+@dataclass(frozen=True)
+class Detections:
+    found: list[Detection]
+
+    def __post_init__(self) -> None:
+        if not all(math.isfinite(n) for one in self.found for n in (one.score, *one.box)):
+            raise ValueError("some scores or boxes are NaN or infinite")
+
+    @property
+    def top1(self) -> None:
+        return None
+
+    @property
+    def labels(self) -> list[str]:
+        return [detection.label for detection in self.found]
+
+    def unexpected(self, expect: Expect) -> str | None:
+        missing = [label for label in expect.labels if label not in self.labels]
+        found = ", ".join(self.labels) or "nothing"
+        return f"it found {found}, and no {' or '.join(missing)}" if missing else None
+
+    def error(self, reference: "Detections") -> float:
+        """An object that only one side shows had, on the other, at most the score to be shown."""
+        errors = [
+            min(
+                (abs(one.score - other.score) for other in theirs if one.is_same_object(other)),
+                default=abs(one.score - _SHOWN_FROM),
+            )
+            for ours, theirs in ((self.found, reference.found), (reference.found, self.found))
+            for one in ours
+        ]
+        return max(errors, default=0)
+
+    def tolerance(self, half_precision: bool) -> float:
+        return _DETECTION_TOLERANCE

@@ -1,0 +1,1 @@
+"""The steps that provision one board. Each is an action of a role."""

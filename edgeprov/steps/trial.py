@@ -1,0 +1,151 @@
+"""Trying a new generation beside the live one."""
+
+from collections.abc import Sequence
+
+from edgeprov.board import governors
+from edgeprov.board.generation import Generation
+from edgeprov.board.records import Proof
+from edgeprov.build.recipe import Build, Command
+from edgeprov.engines.base import Trial
+from edgeprov.errors import EdgeprovError
+from edgeprov.models.check import Findings
+from edgeprov.plan import Plan
+from edgeprov.proof.answers import Scores
+from edgeprov.proof.verdict import Expectation, Smoke, judge
+from edgeprov.report import describe
+from edgeprov.steps.run import Run
+
+_SPARE_BYTES = 16 << 20
+"""For the generation itself, and the driver's cache of compiled kernels."""
+
+
+def stage(run: Run) -> bool:
+    """Put the new generation beside the live one."""
+    run.stop_if_all_failed()
+    plan = run.plan
+    wanted, common = plan.missing_parts(run.sound_engines), plan.missing_parts([])
+    _check_space(run, wanted)
+    _void_proofs_of_damaged_engines(run, plan)
+    _send_parts(run, common)
+    _check_images(run, plan)
+    run.stop_if_all_failed()
+    _send_parts(run, [p for p in plan.missing_parts(run.sound_engines) if p not in common])
+    return send(run, plan.generation(run.state.failures)) or bool(wanted)
+
+
+def _check_space(run: Run, parts: Sequence[Build]) -> None:
+    needed = sum(run.cache.get(part).receipt.unpacked_bytes for part in parts) + _SPARE_BYTES
+    if parts and (free := run.state.facts.free_bytes) is not None and free < needed:
+        raise EdgeprovError(
+            f"{run.board.settings.prefix} needs {needed >> 20} MiB and has {free >> 20} MiB free. "
+            "Free some space, or set edgeprov_prefix to a folder on a larger file system"
+        )
+
+
+def _void_proofs_of_damaged_engines(run: Run, plan: Plan) -> None:
+    """Or a repair whose proof then fails would pass the next run, on the old proof."""
+    found = run.state.facts
+    damaged = [e for e in plan.kits if plan.recorded_proof(e) and not plan.standing_proof(e)]
+    for engine in damaged:
+        del found.proofs.engines[engine]
+    if damaged and found.live:
+        run.make_live(found.live, found.proofs)
+
+
+def _send_parts(run: Run, parts: Sequence[Build]) -> None:
+    for part in parts:
+        run.say(f"sending {part.title}")
+        folder = f"{run.board.settings.prefix}/store/{part.key}"
+        run.as_root("unpack", folder, data=run.cache.archive(part).read_bytes())
+
+
+def _check_images(run: Run, plan: Plan) -> None:
+    """Only the device knows how large an image may be. A model that it cannot hold is not sent."""
+    store = f"{run.board.settings.prefix}/store"
+    driver = f"{store}/{part.key}/libOpenCL.so" if (part := plan.driver.part) else None
+    for name in _unproved(run):
+        model = plan.kits[name].model
+        if not (findings := Findings.read(run.cache, model)).images:
+            continue
+        reply = run.shell.run(
+            "limits", f"{store}/{plan.witness.key}", driver or plan.driver.library
+        )
+        # A driver that does not answer is left to the smoke run, which says more of it.
+        for width, height in reply.rows("image2d", 2):
+            if misfit := findings.misfit(int(width), int(height)):
+                run.hold_back(name, f"{model.title}: {misfit}")
+
+
+def send(run: Run, generation: Generation) -> bool:
+    if generation.folder in run.state.facts.intact:
+        return False
+    folder = f"{run.board.settings.prefix}/{generation.folder}"
+    run.as_root("unpack", folder, data=generation.archive())
+    run.state.facts.intact.append(generation.folder)
+    return True
+
+
+def set_governors(run: Run) -> bool:
+    """All of them, so that the record of what the board had before is whole."""
+    managed = run.plan.governors
+    if all(governor.in_force for governor in managed):
+        return False
+    run.state.outcome.board.changed = True  # Even if only some are set.
+    run.as_root("governors", run.board.settings.prefix, *governors.arguments(managed))
+    return True
+
+
+def _unproved(run: Run) -> list[str]:
+    return [name for name in run.sound_engines if name not in run.state.proofs]
+
+
+def prove(run: Run) -> bool:
+    """Run each engine's smoke inference as the login user, who must be able to use the GPU."""
+    plan = run.plan
+    staged = plan.generation(run.state.failures)
+    for name in _unproved(run):
+        run.say(f"running the smoke inference of {name}; a first run compiles its kernels")
+        smoke = _smoke(run, plan, staged, name)
+        run.state.proofs[name] = Proof(conditions=plan.conditions(name), smoke=smoke)
+        accepted = smoke.verdict == "unproven" and run.board.settings.accept_unproven
+        if smoke.verdict != "passed" and not accepted:
+            run.state.failures[name] = describe(smoke)
+    run.report_what_is_there()
+    run.stop_if_all_failed()
+    return False
+
+
+def _smoke(run: Run, plan: Plan, staged: Generation, name: str) -> Smoke:
+    settings, kit, model = run.board.settings, plan.kits[name], run.board.model(name)
+
+    def attempt(command: Command) -> Trial:
+        reply = run.shell.run(
+            *("smoke", f"{settings.prefix}/{staged.folder}", str(settings.smoke_timeout)),
+            *(" ".join(plan.facts.manifest.variables), command.stdin or "/dev/null"),
+            *(f"{variable}={value}" for variable, value in command.env.items()),
+            *command.argv,
+        )
+        status = int(reply.text("status")) if reply.lines("status") else None
+        return Trial(status, *map(reply.lines, ("stdout", "stderr", "witness")))
+
+    trial = attempt(kit.smoke)
+    reference = attempt(kit.on_cpu) if kit.on_cpu else Scores(model.reference(run.cache))
+    expected = Expectation(
+        reference, model.declared.expect, kit.half_precision, *plan.expected_device
+    )
+    smoke = judge(name, run.board.engines[name], trial, expected)
+    smoke.on_cpu = Findings.read(run.cache, kit.model).on_cpu
+    return smoke
+
+
+def abandon(run: Run, cause: str) -> str:
+    """After a failed trial: drop what was staged, and put the governors back. Says both."""
+    prefix, live = run.board.settings.prefix, run.state.facts.live
+    before = [governors.Governor(g.clock, g.clock.governor) for g in run.plan.governors]
+    if run.state.outcome.board.changed:
+        try:
+            run.as_root("discard", prefix)
+            run.as_root("governors", prefix, *governors.arguments(before))
+        except EdgeprovError as error:
+            cause += f"\nUndoing the trial failed too: {error}"
+    return f"{cause}\n" + (f"Generation {live} stays live." if live else "Nothing went live.")

@@ -1,0 +1,5 @@
+---
+- name: Build Tengine Lite
+  edgeprov.lab.build:
+    engine: tengine_lite
+  delegate_to: "{{ ansible_facts.edgeprov.build_host }}"

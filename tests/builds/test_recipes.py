@@ -1,0 +1,136 @@
+"""The recipes of Tengine and Paddle Lite, against stand-in source trees."""
+
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+
+from edgeprov import prerequisites
+from edgeprov.build import cmake
+from edgeprov.build.maker import Maker
+from edgeprov.errors import EdgeprovError
+from edgeprov.plan import Plan
+from support import standins
+from support.lab import board_of, make
+
+
+@pytest.fixture
+def sources(tmp_path):
+    return standins.variables(tmp_path / "sources")
+
+
+@pytest.fixture(autouse=True)
+def _warm(lab):
+    """Gives `cache` the real models, roots and converters."""
+
+
+def library(engine, **variables):
+    build = Plan.assumed(board_of(edgeprov_engines=engine, **variables)).kits[engine].software[0]
+    needed = [item for step in build.closure() for item in step.prerequisites]
+    prerequisites.install(prerequisites.missing(needed), print)
+    return build
+
+
+def built(cache, build):
+    make(cache, build)
+    with tarfile.open(cache.archive(build)) as archive:
+        return {m.name: archive.extractfile(m).read() for m in archive if m.isfile()}
+
+
+@pytest.mark.parametrize("engine", ["tengine", "tengine_lite", "paddle_lite"])
+def test_each_is_cross_built_for_armhf_in_a_root_of_an_older_release(cache, sources, engine):
+    build = library(engine, **sources, edgeprov_arch="armhf", edgeprov_release="bullseye")
+    files = built(cache, build)
+    needs = cache.get(build).receipt.needs
+    assert needs.arches == ["armhf"]
+    assert needs.unmet("armhf", needs.symbol_versions | {"GLIBC": "2.31"}) == []
+    assert any(name.startswith("private/") for name in files)
+
+
+def test_tengine_lite_can_be_built_with_a_cmake_of_its_own(cache, sources):
+    wheel = cmake.WHEELS[Plan.assumed(board_of(edgeprov_board="generic")).facts.arch]
+    build = library("tengine_lite", **sources, edgeprov_tengine_lite_cmake=wheel.model_dump())
+    make(cache, build)
+    assert "/cmake/bin/cmake" in (cache.root / f"logs/{build.key}.log").read_text()
+    assert [need.name for need in library_on("bionic").needs] == ["acl", "cmake"]
+
+
+def library_on(release):
+    board = board_of(edgeprov_engines="tengine_lite", edgeprov_release=release)
+    return Plan.assumed(board).kits["tengine_lite"].software[0]
+
+
+@pytest.mark.parametrize(
+    ("variables", "arguments"),
+    [
+        ({}, "--arch=armv8 --toolchain=clang"),
+        (
+            {
+                "edgeprov_arch": "armhf",
+                "edgeprov_paddle_lite_publish": "full",
+                "edgeprov_paddle_lite_with_profile": True,
+            },
+            "--with_profile=ON --with_precision_profile=OFF full_publish",
+        ),
+    ],
+)
+def test_android_is_built_with_an_ndk_in_any_folder(cache, sources, tmp_path, variables, arguments):
+    (ndk := tmp_path / "21.4.7075529").mkdir()
+    (ndk / "source.properties").write_text("Pkg.Desc = Stand-in\r\nPkg.Revision = 21.4.7075529\r\n")
+    android = {"edgeprov_system": "android", "edgeprov_android_ndk": str(ndk)}
+    files = built(cache, library("paddle_lite", **sources, **android, **variables))
+    assert arguments in files["lib/libpaddle_light_api_shared.so"].decode()
+
+
+@pytest.mark.parametrize(
+    ("engine", "file", "text"),
+    [
+        ("tengine", "linux_build.sh", "BUILD_ACL"),
+        ("tengine_lite", "CMakeLists.txt", "TENGINE_ENABLE_ACL"),
+        ("paddle_lite", "lite/tools/build_linux.sh", "--with_opencl=*)"),
+        ("paddle_lite", "lite/backends/opencl/cl_wrapper.cc", "aarch64-linux-gnu/libOpenCL.so"),
+    ],
+)
+def test_a_checkout_is_checked_before_anything_is_compiled(
+    cache, sources, tmp_path, engine, file, text
+):
+    path = tmp_path / "sources" / engine / file
+    path.write_text(path.read_text().replace(text, "other"))
+    with pytest.raises(EdgeprovError) as refusal:
+        Maker(cache, print).gather(library(engine, **sources))
+    assert f"its {file} lacks" in str(refusal.value)
+    assert text in str(refusal.value)
+
+
+def test_a_script_that_exits_0_and_leaves_nothing_is_a_failure(cache, sources, tmp_path):
+    script = tmp_path / "sources/paddle_lite/lite/tools/build_linux.sh"
+    script.write_text("exit 0\n" + script.read_text())
+    with pytest.raises(EdgeprovError, match=r"the build left no .*cxx/include"):
+        make(cache, library("paddle_lite", **sources))
+
+
+def test_a_full_build_needs_the_submodules_and_gets_them(cache, sources, tmp_path, monkeypatch):
+    settings = {
+        "protocol.file.allow": "always",
+        "user.name": "T",
+        "user.email": "t@example.invalid",
+    }
+    monkeypatch.setenv("GIT_CONFIG_PARAMETERS", " ".join(f"'{k}={v}'" for k, v in settings.items()))
+    tree = tmp_path / "sources/paddle_lite"
+    shutil.move(tree / "third-party/gflags", tmp_path / "gflags")
+    commit = "git add . && git commit -m One"
+    for folder, commands in (
+        (tmp_path / "gflags", f"git init && {commit}"),
+        (tree, f"git init && git submodule add ../../gflags third-party/gflags && {commit}"),
+        (tree, "git tag v2.13-rc"),
+    ):
+        subprocess.run(commands, shell=True, cwd=folder, check=True, capture_output=True)
+
+    def full(**source):
+        given = {"edgeprov_paddle_lite_sources": {"git": str(tree), "tag": "v2.13-rc", **source}}
+        return library("paddle_lite", **sources | given, edgeprov_paddle_lite_publish="full")
+
+    with pytest.raises(EdgeprovError, match=r"it has no third-party/gflags/CMakeLists\.txt"):
+        make(cache, full())
+    assert "lib/libpaddle_full_api_shared.so" in built(cache, full(submodules=True))

@@ -1,0 +1,11 @@
+# A stand-in for tests, and no evidence that Tengine works.
+set(acl ${ACL_ROOT}/build/libarm_compute_core.so ${ACL_ROOT}/build/libarm_compute.so)
+foreach(needed ${acl} ${ACL_ROOT}/arm_compute/standin.h)
+  if(NOT IS_ABSOLUTE ${needed} OR NOT EXISTS ${needed})
+    message(FATAL_ERROR "stand-in: ${needed} is missing, or is not an absolute path")
+  endif()
+endforeach()
+add_library(acl_opencl SHARED plugin/driver/acl_opencl/acl_graph_driver.cpp)
+target_include_directories(acl_opencl PRIVATE ${ACL_ROOT})
+target_link_libraries(acl_opencl -Wl,--no-as-needed tengine ${acl})
+install(FILES ${acl} DESTINATION lib)

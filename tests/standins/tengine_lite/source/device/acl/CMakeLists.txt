@@ -1,0 +1,12 @@
+# A stand-in for Tengine Lite, and no evidence that Tengine works.
+set(acl ${CMAKE_SOURCE_DIR}/3rdparty/acl)
+foreach(file include/arm_compute/standin.h lib/libarm_compute.so lib/libarm_compute_core.so)
+  if(NOT EXISTS ${acl}/${file})
+    message(FATAL_ERROR "3rdparty/acl/${file} is missing.")
+  endif()
+endforeach()
+target_compile_definitions(tengine-lite PRIVATE WITH_ACL)
+target_include_directories(tengine-lite PRIVATE ${acl}/include)
+target_link_directories(tengine-lite PUBLIC ${acl}/lib)
+target_link_libraries(tengine-lite PUBLIC -Wl,--no-as-needed arm_compute arm_compute_core)
+install(FILES device/acl/acl_define.h DESTINATION include/tengine RENAME acl_device.h)
