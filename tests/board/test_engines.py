@@ -23,6 +23,15 @@ class EngineLab(Lab):
         self.write(**self.variables | variables)
         return self.provision()
 
+    def reset(self):
+        self.write(**self.variables)
+        if self.live_generation != self.first.board["generation"]:
+            self.provision()
+
+    @property
+    def live_generation(self):
+        return (self.virtual(**ARM64).root / "opt/edgeprov/current").readlink().name
+
     def on_board(self, command):
         return self.ssh(command, ssh_args=self.virtual(**ARM64).ssh_args)
 
@@ -58,12 +67,12 @@ def test_all_three_go_live_each_with_its_own_compute_library(lab):
     assert (classic["latency_ms"], classic["cpu_latency_ms"]) == (120.12, 170.5)
     assert classic["on_cpu"] == {"Concat": 1, "DetectionOutput": 1, "Permute": 2}
     # The stand-in gives this class only if the photograph reached it.
-    assert (paddle["top1"], paddle["model"], paddle["on_cpu"]) == (285, "resnet18", {})
+    assert (paddle["top1"], paddle["model"], paddle["on_cpu"]) == (285, "classifier", {})
     assert 0 < paddle["max_error"] < 0.1
 
 
 def test_a_second_run_changes_nothing_and_shows_both_latencies(lab):
-    lab.ask_for()
+    lab.reset()
     table = lab.edgeprov("provision").stdout
     assert re.search(r"unchanged +tengine +passed .* dog, car, bicycle +120 ms +170 ms", table)
     assert "tengine runs on the CPU: Concat, DetectionOutput, Permute (2 times)" in table
@@ -71,7 +80,7 @@ def test_a_second_run_changes_nothing_and_shows_both_latencies(lab):
 
 
 def test_off_means_unset_and_another_compute_library_on_the_path_is_not_taken(lab):
-    lab.ask_for()
+    lab.reset()
     show = 'echo "$GPU_CONCAT ${ACL_FP16-unset} ${ACL_NHWC-unset}"'
     assert lab.on_board(show) == "0 1 1\n"
     lab.on_board("mkdir -p /opt/decoy && cd /opt/decoy && touch libarm_compute{,_core}.so")
@@ -91,17 +100,16 @@ def test_off_means_unset_and_another_compute_library_on_the_path_is_not_taken(la
     ],
 )
 def test_no_fault_passes(lab, fault, causes):
-    live = lab.on_board("readlink /opt/edgeprov/current")
+    live = lab.live_generation
     run = lab.ask_for(edgeprov_env={"STANDIN_FAULT": fault})
     run.failed("stays live")
     for engine, cause in zip(ENGINES, causes, strict=True):
         assert by_engine(run)[engine]["verdict"] == "failed"
         assert cause in by_engine(run)[engine]["cause"]
-    assert lab.on_board("readlink /opt/edgeprov/current") == live
+    assert lab.live_generation == live
 
 
 def test_a_source_that_is_not_there_holds_back_its_engine_alone_before_any_build(lab):
-    lab.ask_for()
     absent = {"git": str(lab.folder / "absent.git"), "tag": "v1"}
     run = lab.ask_for(
         edgeprov_tengine_sources=absent,
@@ -132,7 +140,6 @@ def test_tengine_lites_own_back_end_needs_no_compute_library(cold_lab, warm_cach
 
 
 def test_a_tensor_too_large_for_the_device_is_refused_before_the_model_is_sent(lab, tmp_path):
-    lab.ask_for()
     wide = declare(tmp_path, network(shape=(1, 3, 2, 512), channels=1024))
     models = lab.variables["edgeprov_models"] | {"wide": wide}
     run = lab.ask_for(edgeprov_models=models, edgeprov_paddle_lite_model="wide")

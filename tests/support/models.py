@@ -7,10 +7,10 @@ from onnx import TensorProto, helper, numpy_helper
 from support.lab import local_file
 
 
-def network(*operators, shape=(1, 3, 8, 8), channels=4):
-    """A convolution, those operators, and a pooling. Its bias makes class 2 the answer."""
+def network(*operators, shape=(1, 3, 8, 8), channels=4, answer=2):
+    """A convolution, those operators, and a pooling. Its bias decides the answer."""
     weights = np.random.default_rng(0).uniform(0, 0.01, (channels, 3, 1, 1)).astype(np.float32)
-    bias = np.eye(channels, dtype=np.float32)[2] * 3
+    bias = np.eye(channels, dtype=np.float32)[answer] * 3
     steps = [*operators, "GlobalAveragePool", "Flatten"]
     nodes = [helper.make_node("Conv", ["the picture", "w", "b"], ["step0"], kernel_shape=[1, 1])]
     nodes += [helper.make_node(op, [f"step{n}"], [f"step{n + 1}"]) for n, op in enumerate(steps)]
@@ -24,6 +24,6 @@ def network(*operators, shape=(1, 3, 8, 8), channels=4):
     return helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 13)])
 
 
-def declare(folder, model):
+def declare(folder, model, answer=2):
     onnx.save(model, folder / "model.onnx")
-    return {"format": "onnx", "graph": local_file(folder / "model.onnx"), "expect": {"top1": 2}}
+    return {"format": "onnx", "graph": local_file(folder / "model.onnx"), "expect": {"top1": answer}}

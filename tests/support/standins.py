@@ -7,6 +7,7 @@ with them is evidence that Tengine or Paddle Lite works.
 import shutil
 
 from support.lab import REPOSITORY, local_file
+from support.models import declare, network
 
 STANDINS = REPOSITORY / "tests/standins"
 PROTOTXT = """\
@@ -54,9 +55,11 @@ def variables(folder):
     trees = {name: tree(name, folder) for name in ("tengine", "tengine_lite", "paddle_lite")}
     trees["tengine_acl"] = compute_library("19.02", folder)
     trees["tengine_lite_acl"] = compute_library("20.05", folder)
+    # Small, since an emulated board is slow, and with the answer that the stand-in gives.
+    classifier = declare(folder, network(channels=1000, answer=285), answer=285)
     return {f"edgeprov_{name}_sources": {"folder": str(path)} for name, path in trees.items()} | {
-        "edgeprov_models": {"detector": detector(folder)},
+        "edgeprov_models": {"detector": detector(folder), "classifier": classifier},
         "edgeprov_tengine_model": "detector",
         "edgeprov_tengine_lite_model": "detector",
-        "edgeprov_paddle_lite_model": "resnet18",
+        "edgeprov_paddle_lite_model": "classifier",
     }

@@ -214,7 +214,7 @@ def test_the_schema_in_the_repository_is_current():
 
 
 def test_the_manual_lists_every_variable():
-    manual = (REPOSITORY / "docs/configuration.md").read_text()
+    manual = "".join(page.read_text() for page in (REPOSITORY / "docs").glob("*.md"))
     assert [
         key for key in schema()["$defs"]["Variables"]["properties"] if f"`{key}`" not in manual
     ] == []

@@ -19,7 +19,7 @@ int main(int argc, char **argv) {
         (flag == 'p' ? proto : flag == 'm' ? model : flag == 'i' ? image : device) = optarg;
     }
     if (optind != argc) return 2;
-    puts(realpath("/proc/self/exe", nullptr));
+    puts(argv[0]);
     fflush(stdout);
     if (const char *cores = getenv("TENGINE_CPU_LIST")) fprintf(stderr, "ENV SET: [%s]\n", cores);
     if (!standin_plugin("libhclcpu.so", "standin_cpu")) return puts(" init tengine failed"), 1;
