@@ -76,6 +76,7 @@ class BoardAction(ActionBase):
     def _execute(self, command: str, data: bytes, root: bool) -> tuple[int, str, str]:
         if self._board.sandboxed and not self._builder:
             self._enter_sandbox()
+        self._keep_alive()
         try:
             done = self._low_level_execute_command(command, root, data, encoding_errors="replace")
         except AnsibleConnectionFailure as error:
@@ -84,6 +85,13 @@ class BoardAction(ActionBase):
             advice = ". Give it with --ask-become-pass, or as ansible_become_password in a vault"
             raise EdgeprovError(f"{error}{advice if 'password' in str(error) else ''}") from error
         return done["rc"], done["stdout"], done["stderr"]
+
+    def _keep_alive(self) -> None:
+        """Or ssh would wait for hours on a link that died while a board was working."""
+        if self._connection.transport == "ssh":
+            given = self._connection.get_option("ssh_extra_args") or ""
+            if "ServerAliveInterval" not in given:
+                self._connection.set_option("ssh_extra_args", f"{given} -o ServerAliveInterval=20")
 
     def _enter_sandbox(self) -> None:
         """Reach the virtual board, whatever user, key or jump host its groups have."""

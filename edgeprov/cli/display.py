@@ -111,8 +111,7 @@ def show_builds(report: Report) -> None:
     rows = [[b.title, "cached" if b.cached else "built", b.archive] for b in made]
     show_table(["build", "state", "archive"], rows)
     for board in report.boards:
-        if board.error:
-            show_lines(board.label, [board.error])
+        show_lines(board.label, [board.error or f"its builds use {board.toolchain}"])
 
 
 def _show_recipe(build: BuildReport) -> None:

@@ -38,7 +38,8 @@ def schema() -> dict[str, Any]:
         "additionalProperties": False,
     }
     definitions["ProfileFile"]["properties"]["vars"] = {"$ref": "#/$defs/Variables"}
-    del definitions["ProfileFile"]["required"]  # It may inherit them.
+    for partial in ("ProfileFile", "Declaration"):
+        del definitions[partial]["required"]  # It may inherit them.
 
     def mapping_of(name: str) -> dict[str, Any]:
         return {"type": ["object", "null"], "additionalProperties": {"$ref": f"#/$defs/{name}"}}

@@ -11,6 +11,7 @@ from edgeprov.build.workshop import Workshop
 from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import file_sha256
 from edgeprov.models.declaration import FILES, Declaration, Format
+from edgeprov.proof.answers import Scores
 from edgeprov.sources.base import PinnedFile
 from edgeprov.sources.choice import pins
 
@@ -83,9 +84,11 @@ class Model:
             (shop.out / OUTLINE).write_text(outline.model_dump_json())
 
     def _check_reference(self, scores: list[float]) -> None:
-        top, expected = scores.index(max(scores)), self.declared.expect.top1
-        if top not in expected:
+        try:
+            fault = Scores(scores).unexpected(self.declared.expect)
+        except ValueError as error:
+            fault = str(error)
+        if fault:
             raise EdgeprovError(
-                f"ONNX Runtime on this machine finds class {top}, not "
-                f"{' or '.join(map(str, expected))}. Check the model's input and expect.top1"
+                f"under ONNX Runtime on this machine, {fault}. Check its input and expect.top1"
             )

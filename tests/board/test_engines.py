@@ -113,7 +113,7 @@ def test_a_source_that_is_not_there_holds_back_its_engine_alone_before_any_build
     absent = {"git": str(lab.folder / "absent.git"), "tag": "v1"}
     run = lab.ask_for(
         edgeprov_tengine_sources=absent,
-        edgeprov_paddle_lite_precision="FP32",
+        edgeprov_paddle_lite_precision="FP16",
         edgeprov_paddle_lite_tuning="rapid",
         edgeprov_paddle_lite_kernel_cache='/opt/it\'s "$HOME"',
     )
@@ -124,7 +124,7 @@ def test_a_source_that_is_not_there_holds_back_its_engine_alone_before_any_build
     smoke = board["smoke_commands"]["paddle_lite"]
     said = lab.on_board(f"cd /opt/edgeprov/current && ls tengine/bin && {smoke} 2>&1")
     assert said.startswith("MSSD\n")
-    assert """precision=1 tune=1 cache=/opt/it's "$HOME\"""" in said
+    assert """precision=2 tune=1 cache=/opt/it's "$HOME\"""" in said
 
 
 def test_tengine_lites_own_back_end_needs_no_compute_library(cold_lab, warm_cache, tmp_path):

@@ -198,6 +198,14 @@ def test_a_users_own_model_is_proved(lab):
     assert (smoke["verdict"], smoke["model"], smoke["top1"]) == ("passed", "own", 2)
 
 
+def test_a_driver_of_opencl_1_2_is_not_asked_for_shared_memory(lab):
+    source = (REPOSITORY / "tests/standins/opencl_1_2.c").read_text()
+    link = "-Wl,--no-as-needed -l:libOpenCL.so.1 -ldl"
+    lab.ssh(f"gcc -shared -fPIC -x c - -o /opt/older.so {link}", stdin=source)
+    lab.write(edgeprov_opencl_library="/opt/older.so")
+    lab.provision().passed()
+
+
 def test_ad_hoc_commands_reach_the_starter_board(cold_lab):
     shutil.copy(REPOSITORY / "inventory/hosts.yml", cold_lab.inventory)
     ask = ["-m", "raw", "-a", "cat /proc/device-tree/model"]

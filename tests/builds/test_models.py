@@ -72,6 +72,8 @@ def test_operators_that_fall_to_the_cpu_are_named_in_onnx_and_paddle_models(cach
     }
     findings = checked(cache, "paddle_lite", declaration)
     assert (findings.on_cpu, findings.images[0].width) == ({"erf": 2}, 8)
+    with pytest.raises(EdgeprovError, match=r"has the shape \[1, 3, 8, 8\]; correct input.shape"):
+        checked(cache, "paddle_lite", declaration | {"input": {"shape": [1, 3, 9, 9]}})
 
 
 @needs_opt
@@ -119,7 +121,7 @@ def test_what_opencl_cannot_run_is_refused_by_the_tensors_name(cache, tmp_path, 
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"expect": {"top1": 0}}, "ONNX Runtime on this machine finds class 2, not 0"),
+        ({"expect": {"top1": 0}}, "on this machine, the top class is 2, not 0"),
         ({"input": {"shape": [1, 3, 9, 9]}}, r"has the shape \[1, 3, 8, 8\]; correct input.shape"),
         ({"input": {"short_side": 4}}, "raise input.short_side"),
         ({"input": {"image": local_file(standins.STANDINS / "standin_opencl.h")}}, "not a picture"),

@@ -26,4 +26,8 @@ def network(*operators, shape=(1, 3, 8, 8), channels=4, answer=2):
 
 def declare(folder, model, answer=2):
     onnx.save(model, folder / "model.onnx")
-    return {"format": "onnx", "graph": local_file(folder / "model.onnx"), "expect": {"top1": answer}}
+    return {
+        "format": "onnx",
+        "graph": local_file(folder / "model.onnx"),
+        "expect": {"top1": answer},
+    }

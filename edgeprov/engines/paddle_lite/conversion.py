@@ -56,6 +56,11 @@ def build(model: Model, arch: Arch) -> Build:
             _run(shop, first)
         outline = Outline.model_validate_json((shop.folder / folder / declared.OUTLINE).read_text())
         refuse_unrunnable(outline)
+        fed, shape = outline.tensors[0], model.declared.input.shape
+        if shape and fed.shape != shape:
+            raise EdgeprovError(
+                f"its input {fed.name} has the shape {fed.shape}; correct input.shape"
+            )
         for command in [first] * (model.format == "onnx") + conversions:
             _run(shop, command)
         Findings.of(on_cpu((shop.out / GPU_MODEL).read_bytes()), outline.tensors).write(shop.out)

@@ -2,6 +2,7 @@
 # Tests copy standin_opencl.h beside this file. Unlike upstream, it refuses unknown options.
 cmake_minimum_required(VERSION 3.13 FATAL_ERROR)
 project(tengine-lite C CXX)
+message(STATUS "Configured by ${CMAKE_COMMAND}")
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_BINARY_DIR)
   message(FATAL_ERROR "Build in a separate folder.")
 endif()

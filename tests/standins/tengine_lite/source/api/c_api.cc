@@ -40,7 +40,7 @@ static const std::string built_in = "OCL";
 static bool opened;  // Unlike upstream, it takes a CPU device too.
 static void start_device() {
     unsigned platforms;
-    opened = !clGetPlatformIDs(0, nullptr, &platforms) && standin_open("libOpenCL.so.1");
+    opened = !clGetPlatformIDs(0, nullptr, &platforms) && standin_open(nullptr);  // As it was linked.
     if (opened) SAY("device name:stand-in device_vendor:nobody \n");
 }
 static void prepare_device() {
