@@ -32,7 +32,8 @@ def confirm(run: Run) -> None:
     """Read the board again, and report what it now has, not what it was told."""
     run.state.facts = probe(run.board, run.shell)
     run.report_what_is_there()
-    run.stop_if_any_failed()
+    live = f"Generation {run.state.facts.live} is live, with {', '.join(run.sound_engines)} proved."
+    run.stop_if_any_failed(live)
     if left := [change.summary for change in run.plan.changes()]:
         raise EdgeprovError(
             f"something on the board undid this run's work. Still to do: {'; '.join(left)}"

@@ -84,9 +84,9 @@ class Run:
         self.state.failures[engine] = cause
         self.say(f"{engine} is held back: {cause}")
 
-    def stop_if_any_failed(self) -> None:
+    def stop_if_any_failed(self, *afterword: str) -> None:
         if self.state.failures:
-            raise EdgeprovError("\n".join(self.state.failures.values()))
+            raise EdgeprovError("\n".join([*self.state.failures.values(), *afterword]))
 
     def stop_if_all_failed(self) -> None:
         if not self.sound_engines:
