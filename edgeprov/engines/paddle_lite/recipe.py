@@ -33,9 +33,19 @@ _EDITS = [
         required=False,
     ),
 ]
+_BATCH_FILE = "lite/tools/build_windows.bat"
 _WINDOWS_EDITS = [
-    # It would end without building, once it has been told where the compiler is.
-    Edit("lite/tools/build_windows.bat", "goto set_vcvarsall_dir", "call:set_vcvarsall_dir", False)
+    # It would prompt for the compiler and for Python.
+    Edit(_BATCH_FILE, "goto set_vcvarsall_dir", "echo"),
+    Edit(
+        _BATCH_FILE,
+        "call:set_python_path",
+        'set python_path=python.exe\nif defined VCVARSALL set "vcvarsall_dir=!VCVARSALL!"',
+    ),
+    Edit(_BATCH_FILE, "%number_of_processors%-2", "%JOBS%", required=False),
+    # cmd misses labels in a file with the line ends that a checkout on Linux has.
+    Edit(_BATCH_FILE, "\r\n", "\n", required=False),
+    Edit(_BATCH_FILE, "\n", "\r\n"),
 ]
 
 
@@ -70,10 +80,9 @@ def build(options: PaddleLiteOptions, toolchain: Toolchain) -> Build:
         products[f"{SOURCE}/{demo.SOURCE}"] = demo.KEPT_IN
 
     if system == "windows":
-        answers = [*filter(None, [options.vcvarsall]), "python.exe"]
-        files = {"answers.txt": "".join(f"{answer}\r\n" for answer in answers)}
+        files, env = {}, {"VCVARSALL": options.vcvarsall} if options.vcvarsall else {}
         argv = ("cmd", "/c", script.path.replace("/", "\\"), *script.words)
-        command = Command(argv, {"MSYS_NO_PATHCONV": "1"}, SOURCE, stdin="../answers.txt")
+        command = Command(argv, env | {"MSYS_NO_PATHCONV": "1"}, SOURCE)
         edits, tools = edits + _WINDOWS_EDITS, [CMAKE, GIT, Prerequisite("python3", "python")]
     else:
         files = {"bin/python": f'#!/bin/sh\nexec {_PYTHON.provides} "$@"\n'}
@@ -149,7 +158,7 @@ def _windows(options: PaddleLiteOptions, toolchain: Toolchain) -> _Script:
     words += [] if options.with_log else ["without_log"]
     words += [] if options.visual_studio == 2015 else [f"use_vs{options.visual_studio}"]
     return _Script(
-        "lite/tools/build_windows.bat",
+        _BATCH_FILE,
         words,
         "build.lite.x86.opencl/inference_lite_lib",
         [f"libpaddle_api_{api}_bundled.lib" for api in ("light", "full")],

@@ -10,7 +10,7 @@ from edgeprov.build.upstream import Edit, Upstream
 from edgeprov.build.workshop import SOURCE
 from edgeprov.engines.acl import library
 from edgeprov.engines.acl.releases import Release
-from edgeprov.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC
+from edgeprov.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC, Prerequisite
 from edgeprov.sources.base import Source
 from edgeprov.sources.trees import GitSource
 
@@ -23,6 +23,8 @@ _SOURCES = [
 ]
 _ACL = Release("19.02")
 _EXAMPLE = ("examples/mobilenet_ssd/mssd.cpp", "examples/common/common.cpp")
+# Its script does not tell CMake of a cross build, so one older than 3.18 looks for plain as and ar.
+_TOOLS = (CMAKE, MAKE, PROTOC, Prerequisite("binutils", "ar"))
 _MODULE = "tengine-module"
 _EDITS = [
     # protobuf 3.18 dropped this form, and no version's own limit is below 64 MB.
@@ -93,6 +95,4 @@ def build(
             **library.private_products(acl),
         },
         runtime=["libprotobuf.so"],
-    ).build(
-        "tengine", "Tengine", toolchain.having(CMAKE, MAKE, PROTOC, libraries=(PROTOBUF,)), (acl,)
-    )
+    ).build("tengine", "Tengine", toolchain.having(*_TOOLS, libraries=(PROTOBUF,)), (acl,))

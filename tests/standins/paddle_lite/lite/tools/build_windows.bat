@@ -11,7 +11,9 @@ if /I "%1"=="use_ninja" shift
 if /I "%1"=="use_vs2017" shift
 if /I "%1"=="use_vs2019" shift
 @rem Upstream's help names with_log, which is not an argument.
+set /a cores=%number_of_processors%-2
 goto set_vcvarsall_dir
+call:set_python_path
 git submodule update --init --recursive
 :set_vcvarsall_dir
 exit /b 1
