@@ -58,7 +58,8 @@ def install(packages: list[str], say: Callable[[str], None]) -> None:
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive"]
     # One dead third-party repository fails an update, and need not stop the installation.
     subprocess.run([*apt, "apt-get", "update"], capture_output=True, check=False)
-    done = subprocess.run([*apt, *command], capture_output=True, text=True, check=False)
+    patiently = ["-o", "DPkg::Lock::Timeout=600"]  # Automatic updates often hold the lock.
+    done = subprocess.run([*apt, *command, *patiently], capture_output=True, text=True, check=False)
     if done.returncode:
         raise EdgeprovError(
             f"the installation failed: {done.stderr.strip()}\nRun it yourself: {by_hand}"

@@ -109,7 +109,8 @@ def show_builds(report: Report) -> None:
     """After a run that only builds."""
     made = [build for build in report.builds if Path(build.archive).exists()]
     rows = [[b.title, "cached" if b.cached else "built", b.archive] for b in made]
-    show_table(["build", "state", "archive"], rows)
+    if rows:
+        show_table(["build", "state", "archive"], rows)
     for board in report.boards:
         show_lines(board.label, [board.error or f"its builds use {board.toolchain}"])
 

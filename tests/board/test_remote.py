@@ -132,7 +132,7 @@ CMD = r"""#!/bin/sh
 out=build.lite.x86.opencl/inference_lite_lib
 mkdir -p $out/cxx/include $out/cxx/lib $out/third_party/mklml
 touch $out/cxx/include/paddle_api.h $out/cxx/lib/libpaddle_api_full_bundled.lib
-{ printf '%s\n' "$*"; cat lite/tools/build_windows.bat; } >$out/cxx/lib/libpaddle_api_light_bundled.lib
+{ printf '%s\n' "$*"; cat lite/tools/*.bat; } >$out/cxx/lib/libpaddle_api_light_bundled.lib
 """
 
 
@@ -169,7 +169,6 @@ def test_other_systems_are_built_on_a_builder_that_says_it_is_one(
     assert run.status == 0, run.stdout + run.stderr
     kept = result(run, "paddle_lite")[1][f"lib/{library}"]
     assert given in kept
-    assert (b"cores=%JOBS%\r\necho\r\nset python_path=python.exe\r\n" in kept) == (
-        system == "windows"
-    )
+    asks_nothing = b"cores=%JOBS%\r\necho\r\nset python_path=python.exe\r\n"
+    assert (asks_nothing in kept) == (system == "windows")
     lab.provision().failed("only Linux is provisioned", "edgeprov build")

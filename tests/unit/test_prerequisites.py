@@ -24,7 +24,7 @@ def test_it_says_what_it_will_install_before_it_uses_sudo(calls):
     said, update, install = calls.read_text().splitlines()
     assert said.endswith("Running: sudo apt-get install -y --no-install-recommends absent")
     assert update.startswith("sudo -n")  # There is no terminal to ask at.
-    assert install.endswith("apt-get install -y --no-install-recommends absent")
+    assert "apt-get install -y --no-install-recommends absent" in install
 
 
 def test_a_refusal_gives_the_command_to_run_by_hand(calls, monkeypatch):

@@ -18,4 +18,4 @@ for name in $names; do remember "$prefix" package "$name"; done
 export DEBIAN_FRONTEND=noninteractive
 # Old images often list a repository that is gone. The installation decides.
 apt-get update </dev/null >/dev/null 2>&1 || true
-apt-get install -y --reinstall --no-remove --no-install-recommends "$@" </dev/null
+apt-get -o DPkg::Lock::Timeout=600 install -y --reinstall --no-remove --no-install-recommends "$@" </dev/null
