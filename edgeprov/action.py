@@ -6,6 +6,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from edgeprov import host_keys
 from edgeprov.board.shell import Shell
 from edgeprov.build.cache import Cache
 from edgeprov.config.board import Board
@@ -44,6 +45,8 @@ class BoardAction(ActionBase):
         run = None
         try:
             [self._board] = read_boards([task_vars], task_vars, self._templar)
+            self._inventory = str(task_vars["ansible_inventory_sources"][0])
+            self._ssh_configured = False
             shell = Shell(self._execute, self._builder or "the board")
             state = self.state(self._board, shell, task_vars)
             run = Run(self._board, shell, Cache.default(), self._say, state)
@@ -70,28 +73,42 @@ class BoardAction(ActionBase):
         host = self._task.delegate_to
         return str(host) if host and host != self._board.name else None
 
+    @property
+    def _host_key(self) -> str | None:
+        """The pinned key of the host that this task is connected to."""
+        of_builders = {builder.name: builder.host_key for builder in self._board.builders}
+        return of_builders[self._builder] if self._builder else self._board.settings.host_key
+
     def _say(self, message: str) -> None:
         say(f"{self._board.label}: {message}")
 
     def _execute(self, command: str, data: bytes, root: bool) -> tuple[int, str, str]:
-        if self._board.sandboxed and not self._builder:
-            self._enter_sandbox()
-        self._keep_alive()
+        if not self._ssh_configured and self._connection.transport == "ssh":
+            self._configure_ssh()
+            self._ssh_configured = True
         try:
             done = self._low_level_execute_command(command, root, data, encoding_errors="replace")
         except AnsibleConnectionFailure as error:
+            if self._host_key and "Host key verification failed" in error.message:
+                refusal = host_keys.refusal(self._builder or self._board.name, self._inventory)
+                raise UnreachableError(refusal) from error
             raise UnreachableError(error.message) from error
         except AnsibleError as error:
             advice = ". Give it with --ask-become-pass, or as ansible_become_password in a vault"
             raise EdgeprovError(f"{error}{advice if 'password' in str(error) else ''}") from error
         return done["rc"], done["stdout"], done["stderr"]
 
-    def _keep_alive(self) -> None:
-        """Or ssh would wait for hours on a link that died while a board was working."""
-        if self._connection.transport == "ssh":
-            given = self._connection.get_option("ssh_extra_args") or ""
-            if "ServerAliveInterval" not in given:
-                self._connection.set_option("ssh_extra_args", f"{given} -o ServerAliveInterval=20")
+    def _configure_ssh(self) -> None:
+        """Of two values for one option, ssh takes the first."""
+        connection = self._connection
+        if self._board.sandboxed and not self._builder:
+            self._enter_sandbox()
+        elif self._host_key:
+            pin = host_keys.ssh_arguments(self._host_key, Cache.default().root / "known_hosts")
+            connection.set_option("ssh_args", f"{pin} {connection.get_option('ssh_args') or ''}")
+        # Or ssh would wait for hours on a link that died while a board was working.
+        given = connection.get_option("ssh_extra_args") or ""
+        connection.set_option("ssh_extra_args", f"{given} -o ServerAliveInterval=20")
 
     def _enter_sandbox(self) -> None:
         """Reach the virtual board, whatever user, key or jump host its groups have."""

@@ -17,12 +17,17 @@ Execute = Callable[[str, bytes, bool], tuple[int, str, str]]
 """Takes a command, its input and whether to become root. Gives the status, stdout and stderr."""
 
 
+def printable(text: str) -> str:
+    """Without control characters, since what a board says reaches terminals."""
+    return _CONTROL.sub("", text)
+
+
 class Reply:
-    """A script's records. Control characters are dropped, since replies reach terminals."""
+    """A script's records."""
 
     def __init__(self, stdout: str) -> None:
         self._records: dict[str, list[str]] = defaultdict(list)
-        for line in _CONTROL.sub("", stdout).split("\n"):
+        for line in printable(stdout).split("\n"):
             if line.startswith(_MARK):
                 kind, _, rest = line.removeprefix(_MARK).partition("\t")
                 self._records[kind].append(rest)
@@ -64,7 +69,7 @@ class Shell:
         status, stdout, stderr = self.execute(command, text.encode() + data, root)
         reply = Reply(stdout)
         if status or not reply.lines("end"):
-            said = _CONTROL.sub("", stderr).strip().split("\n")[-5:]
+            said = printable(stderr).strip().split("\n")[-5:]
             cause = "\n".join(said) or f"it ended early, with status {status}"
             raise EdgeprovError(f"on {self.machine}, {name} failed: {cause}")
         return reply

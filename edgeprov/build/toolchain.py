@@ -24,6 +24,7 @@ class Machine:
     compiler: str = ""
     """What stands for it in keys where it has no release."""
     jobs: int | None = None
+    host_key: str | None = None
 
 
 @dataclass(frozen=True)

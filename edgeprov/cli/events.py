@@ -85,5 +85,7 @@ def _explain(message: str) -> str:
             f"remove the old key{f' ({removal[0]})' if removal else ''} and log in once with ssh"
         )
     if "Host key verification failed" in message:
-        return "its host key is not known yet. Log in once with ssh, to check and accept it"
+        return (
+            "its host key is not known yet. Pin it with `edgeprov enroll`, or log in once with ssh"
+        )
     return message.replace("\r", "").removeprefix("Task failed: ").strip()

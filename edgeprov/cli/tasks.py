@@ -28,6 +28,10 @@ _HELP = {
     "offline": "Ask no board, and assume that each is bare",
     "ask_become_pass": "Ask for the boards' sudo password",
     "ask_vault_pass": "Ask for the Ansible Vault password",
+    "addresses": "[NAME=][USER@]HOST[:PORT], with commas between several; or @FILE",
+    "user": "The login user, where an address names none. Default: root",
+    "key": "The SSH key to install. Default: the first of ssh's usual ones",
+    "accept_new_key": "Replace a pinned host key, as after reflashing",
     "folder": "Where to write the lab",
 }
 
@@ -133,6 +137,26 @@ def models(
     lab = load(Path(inventory), board, limit, ask_vault_pass)
     dry = context.config.run.dry
     raise Exit(code=commands.plan(lab, True, json) if dry else commands.models(lab, json))
+
+
+@_task
+def enroll(
+    context: Context,
+    addresses: str,
+    inventory: str = "inventory",
+    user: str = "root",
+    key: str = "",
+    accept_new_key: bool = False,
+    ask_vault_pass: bool = False,
+    json: bool = False,
+) -> None:
+    """Pin boards' host keys, install your key, and add them to the inventory."""
+    from edgeprov.cli import display, enrolling
+    from edgeprov.enroll.enrolment import Enrolment
+
+    enrolment = Enrolment(Path(inventory), user, key, accept_new_key, display.say)
+    dry = context.config.run.dry
+    raise Exit(code=enrolling.run(enrolment, addresses, ask_vault_pass, dry, json))
 
 
 @_task

@@ -10,12 +10,14 @@ from edgeprov.arch import Arch, System
 from edgeprov.build.toolchain import Machine
 from edgeprov.config.fields import AnyCase, Strict
 from edgeprov.config.host import Reading
+from edgeprov.host_keys import HostKey
 
 
 class _Declared(Strict):
     arch: Annotated[Arch, AnyCase]
     system: Annotated[System, AnyCase] = "linux"
     release: Annotated[Codename, AnyCase] | None = None
+    host_key: HostKey | None = None
     build_jobs: Annotated[int, Field(ge=1)] | None = None
 
 
@@ -28,7 +30,12 @@ def read(reading: Reading) -> Machine | None:
         reading.report("edgeprov_release", "a Linux builder must declare its release; add it")
     release = declared.release or "" if declared.system == "linux" else ""
     return Machine(
-        reading.host.name, declared.arch, declared.system, release, jobs=declared.build_jobs
+        reading.host.name,
+        declared.arch,
+        declared.system,
+        release,
+        jobs=declared.build_jobs,
+        host_key=declared.host_key,
     )
 
 

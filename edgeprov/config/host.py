@@ -25,6 +25,13 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Login:
+    address: str = ""
+    port: int = 22
+    user: str = ""
+
+
+@dataclass(frozen=True)
 class Host:
     name: str
     inventory_file: Path
@@ -33,6 +40,7 @@ class Host:
     groups: Collection[str] = (BOARDS,)
     has_address: bool = False
     over_ssh: bool = True
+    login: Login = Login()
 
 
 @dataclass

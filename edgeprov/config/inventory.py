@@ -30,8 +30,30 @@ class Lab:
     """If it was typed in."""
 
 
+@dataclass(frozen=True)
+class Listing:
+    hosts: list[Host]
+    within_limit: set[str]
+    vault_password: str | None
+
+
 def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool = False) -> Lab:
     """Validate every board of an inventory, and select some. Once for each process."""
+    listing = read_hosts(inventory, ask_vault_pass, limit)
+    hosts = listing.hosts
+    builders = [host for host in hosts if BUILDERS in host.groups]
+    boards = validate(filter(_meant_as_a_board, hosts), builders)
+    if not boards:
+        raise InputError(f"{inventory} has no hosts in the group {BOARDS!r}; add your boards there")
+    boards = [candidate for candidate in boards if candidate.name in listing.within_limit]
+    if not boards:
+        raise InputError(f"--limit: {limit!r} matches no board of {inventory}")
+    chosen = select(boards, board) if board else boards
+    return Lab(inventory.absolute(), chosen, listing.vault_password)
+
+
+def read_hosts(inventory: Path, ask_vault_pass: bool, limit: str = "") -> Listing:
+    """Every host, not yet validated."""
     if not inventory.exists():
         raise InputError(
             f"there is no inventory at {inventory}. Name yours with --inventory, or write a "
@@ -54,16 +76,8 @@ def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool
     except AnsibleError as error:
         raise InputError(_unreadable(inventory, loader, error)) from error
 
-    builders = [host for host in hosts if BUILDERS in host.groups]
-    boards = validate(filter(_meant_as_a_board, hosts), builders)
-    if not boards:
-        raise InputError(f"{inventory} has no hosts in the group {BOARDS!r}; add your boards there")
-    boards = [candidate for candidate in boards if candidate.name in within_limit]
-    if not boards:
-        raise InputError(f"--limit: {limit!r} matches no board of {inventory}")
     typed = next((secret for _, secret in secrets if hasattr(secret, "prompt_formats")), None)
-    password = typed.bytes.decode() if typed else None
-    return Lab(inventory.absolute(), select(boards, board) if board else boards, password)
+    return Listing(hosts, within_limit, typed.bytes.decode() if typed else None)
 
 
 def _meant_as_a_board(host: Host) -> bool:

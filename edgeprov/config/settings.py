@@ -22,6 +22,7 @@ from edgeprov.config.fields import (
     unknown,
 )
 from edgeprov.engines import ENGINES
+from edgeprov.host_keys import HostKey
 from edgeprov.models.declaration import Declarations
 from edgeprov.sources.choice import File, Url, by_key
 
@@ -115,6 +116,8 @@ class Settings(Strict):
     """The architecture to assume until the board has answered. By default the profile's."""
     release: Annotated[Codename, AnyCase] | None = None
     """The Debian or Ubuntu release to assume until the board has answered."""
+    host_key: HostKey | None = None
+    """Its SSH host key, which edgeprov then trusts in place of known_hosts. `enroll` writes it."""
     prefix: Annotated[BoardPath, AfterValidator(_prefix)] = "/opt/edgeprov"
     """The folder on the board that edgeprov owns."""
     gpu_governor: Governor = "performance"

@@ -12,7 +12,7 @@ from ansible.module_utils.common.json import get_encoder
 from ansible.template import Templar
 
 from edgeprov.config.board import Board
-from edgeprov.config.host import BUILDERS, Host, Variable
+from edgeprov.config.host import BUILDERS, Host, Login, Variable
 from edgeprov.config.lab import validate
 
 _OURS = re.compile("edgeprov[_-]", re.IGNORECASE)
@@ -42,8 +42,11 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
         except AnsibleError as error:
             return Variable(None, place, unreadable=" ".join(str(error).split()))
 
-    connection = read("ansible_connection").value if "ansible_connection" in variables else "ssh"
-    name = str(variables["inventory_hostname"])
+    def text(key: str, default: str) -> str:
+        return str((key in variables and read(key).value) or default)
+
+    name, port = str(variables["inventory_hostname"]), text("ansible_port", "22")
+    address, user = text("ansible_host", name), text("ansible_user", "")
     # Within a task, Ansible has filled in an ansible_host for every host.
     declared = variables["hostvars"].raw_get(name) if "hostvars" in variables else variables
     return Host(
@@ -52,7 +55,8 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
         variables={str(key): read(key) for key in variables if _OURS.match(key)},
         groups=[str(group) for group in variables["group_names"]],
         has_address="ansible_host" in declared,
-        over_ssh=str(connection).endswith("ssh"),
+        over_ssh=text("ansible_connection", "ssh").endswith("ssh"),
+        login=Login(address, int(port) if port.isdecimal() else 0, user),
     )
 
 

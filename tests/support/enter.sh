@@ -13,7 +13,10 @@ mkdir -p "$root/dev" "$root/tmp" "$root/run/proc"
 mount -t tmpfs tmpfs "$root/tmp"
 mount -t proc -o ro proc "$root/run/proc"
 mount -t tmpfs -o mode=755 tmpfs "$root/dev"
-for device in null zero urandom; do
+mkdir "$root/dev/pts"
+mount -t devpts -o newinstance,ptmxmode=666 devpts "$root/dev/pts"
+ln -s pts/ptmx "$root/dev/ptmx"
+for device in null zero urandom tty; do
     touch "$root/dev/$device"
     mount --bind "/dev/$device" "$root/dev/$device"
 done

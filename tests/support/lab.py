@@ -96,12 +96,12 @@ class Lab:
         )
         self.inventory.write_text(yaml.safe_dump(groups, allow_unicode=True))
 
-    def run(self, program, *arguments):
+    def run(self, program, *arguments, stdin=""):
         done = subprocess.run(
             [SCRIPTS / program, *arguments],
             cwd=self.folder,
             env=self.env,
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
             text=True,
         )

@@ -1,4 +1,4 @@
-"""Virtual boards with other systems on them. Each function gives the host's variables."""
+"""Virtual boards with other systems on them. Most functions give the host's variables."""
 
 import shlex
 import shutil
@@ -46,6 +46,10 @@ def with_systemd(virtual):
 
 
 def with_sudo(virtual):
+    return reached_by(virtual, openssh(virtual))
+
+
+def openssh(virtual):
     """OpenSSH, PAM and sudo, with a user who owns nothing but a home. Only root can start it."""
     root = virtual.root
     # Unpacked, since installing the server would start it on this machine.
@@ -82,15 +86,12 @@ def with_sudo(virtual):
     write_tree(root, files, {})
     shutil.copytree(virtual.kernel_cache, root / "var/cache/pocl", dirs_exist_ok=True)
     subprocess.run(["chown", "-R", str(USER_ID), root / "home" / USER, root / "var/cache/pocl"])
-    return reached_by(
-        virtual,
-        [
-            *("unshare", "--mount", "--net", "--pid", "--fork"),
-            *("sh", str(Path(__file__).with_name("enter.sh")), str(root)),
-            *("env", f"LD_LIBRARY_PATH={Path(inside['libwrap.so.0']).parent}"),
-            *(inside["sshd"], "-i", "-f", "/etc/sshd_config"),
-        ],
-    )
+    return [
+        *("unshare", "--mount", "--net", "--pid", "--fork"),
+        *("sh", str(Path(__file__).with_name("enter.sh")), str(root)),
+        *("env", f"LD_LIBRARY_PATH={Path(inside['libwrap.so.0']).parent}"),
+        *(inside["sshd"], "-i", "-f", "/etc/sshd_config"),
+    ]
 
 
 def driver_package(folder, icd):

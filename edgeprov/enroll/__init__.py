@@ -1,0 +1,1 @@
+"""First contact with a board: its host key, a login key, its profile, and a place in the lab."""

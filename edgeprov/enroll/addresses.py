@@ -1,0 +1,50 @@
+"""The boards that a user asks to enroll."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgeprov.errors import InputError
+
+SSH_PORT = 22
+_FORM = "[NAME=][USER@]HOST[:PORT]"
+NAME = r"\w[\w.-]*"
+_ADDRESS = re.compile(
+    rf"((?P<name>{NAME})=)?((?P<user>{NAME})@)?"
+    rf"((?P<host>{NAME})|\[(?P<ipv6>[0-9a-f:.]+(%\w+)?)\])(:(?P<port>\d{{1,5}}))?",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    """What the user left out is None."""
+
+    host: str
+    port: int | None = None
+    user: str | None = None
+    name: str | None = None
+
+
+def parse(text: str) -> list[Address]:
+    """Addresses with commas or spaces between them, or @FILE, in which # starts a comment."""
+    place = "the addresses"
+    if text.startswith("@"):
+        place = text[1:]
+        try:
+            content = Path(place).expanduser().read_text(encoding="utf-8-sig", errors="replace")
+        except OSError as error:
+            raise InputError(f"{place}: {error.strerror}; name a file of addresses") from error
+        text = re.sub("#.*", "", content)
+    addresses = [_one(word, place) for word in text.replace(",", " ").split()]
+    if not addresses:
+        raise InputError(f"{place}: there are none; write each as {_FORM}")
+    return list(dict.fromkeys(addresses))
+
+
+def _one(word: str, place: str) -> Address:
+    found = _ADDRESS.fullmatch(word)
+    port = int(found["port"]) if found and found["port"] else None
+    if not found or (port is not None and not 0 < port < 65536):
+        raise InputError(f"{place}: {word!r} is not {_FORM}; an IPv6 HOST goes in brackets")
+    return Address(found["host"] or found["ipv6"], port, found["user"], found["name"])
