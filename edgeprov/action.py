@@ -7,13 +7,14 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from edgeprov import host_keys
+from edgeprov.arch import SYSTEM_NAMES
 from edgeprov.board.shell import Shell
 from edgeprov.build.cache import Cache
 from edgeprov.config.board import Board
 from edgeprov.config.variables import read_boards
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.report import describe
-from edgeprov.steps.run import Run, State
+from edgeprov.steps.run import Run, State, probe
 from edgeprov.virtual.board import USER, VirtualBoard
 
 PROGRESS = "edgeprov: "
@@ -118,3 +119,17 @@ class BoardAction(ActionBase):
         options |= dict.fromkeys(("ssh_common_args", "ssh_extra_args", "private_key_file"), "")
         for option, value in options.items():
             self._connection.set_option(option, value)
+
+
+class ProbingAction(BoardAction):
+    """The first step of a play: it starts from what the board says."""
+
+    _supports_check_mode = True
+
+    def state(self, board: Board, shell: Shell, task_vars: dict[str, Any]) -> State:
+        if (system := board.settings.system) != "linux":
+            raise EdgeprovError(
+                f"edgeprov_system: only Linux is provisioned. For {SYSTEM_NAMES[system]}, "
+                "make the libraries with `edgeprov build`"
+            )
+        return State.of(board, probe(board, shell), probed=True)

@@ -38,6 +38,8 @@ class BoardReport(BaseModel):
     """In a run that changes nothing: whether a real one would."""
     changes: list[str] = []
     """What the run set out to change."""
+    drift: list[str] = []
+    """How it differed, before the run, from what it should be."""
     generation: str | None = None
     """The live one."""
     smoke: list[Smoke] = []

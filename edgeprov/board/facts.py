@@ -1,7 +1,6 @@
 """What the probe learns of a board."""
 
 import re
-from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -70,6 +69,10 @@ class Facts(BaseModel):
     """The paths asked about that exist, each with edgeprov's text in it."""
     intact: list[str] = []
     """The store entries and generations that are unchanged, relative to the prefix."""
+    damaged: dict[str, list[str]] = {}
+    """The others, each with its files that are changed or gone."""
+    changes: list[records.Change] | None = None
+    """What edgeprov has changed outside its prefix. None if it has never written to the board."""
     live: str | None = None
     live_env: str = ""
     manifest: records.Manifest = records.Manifest()
@@ -112,6 +115,8 @@ def parse(reply: Reply) -> Facts:
         ],
         paths=_paths(reply),
         intact=reply.lines("intact"),
+        damaged=_grouped(reply, "damaged"),
+        changes=records.read_changes(reply.lines("changes")),
         live=reply.text("live") or None,
         live_env="".join(f"{line}\n" for line in reply.lines("env.sh")),
         manifest=records.read(records.Manifest, reply.text("manifest.json")),
@@ -135,8 +140,15 @@ def _clocks(reply: Reply) -> list[Clock]:
     ]
 
 
+def _grouped(reply: Reply, kind: str) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name, line in reply.rows(kind, 2):
+        groups.setdefault(name, []).append(line)
+    return groups
+
+
 def _paths(reply: Reply) -> dict[str, str]:
-    texts: dict[str, str] = defaultdict(str)
-    for path, line in reply.rows("text", 2):
-        texts[path] += f"{line}\n"
-    return {path: texts[path] for path in reply.lines("exists")}
+    texts = _grouped(reply, "text")
+    return {
+        path: "".join(f"{line}\n" for line in texts.get(path, [])) for path in reply.lines("exists")
+    }

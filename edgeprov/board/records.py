@@ -33,6 +33,9 @@ class Proof(BaseModel):
     conditions: str
     """A hash of all that the result depends on. It stands for as long as that is the same."""
     smoke: Smoke
+    kernel: str = ""
+    driver: list[str] = []
+    """These two are among the conditions. They are kept to say which has changed."""
 
 
 class Proofs(BaseModel):
@@ -42,14 +45,35 @@ class Proofs(BaseModel):
     engines: dict[str, Proof] = {}
 
 
+class Change(BaseModel):
+    """A line of changes.tsv."""
+
+    kind: str
+    subject: str
+    before: str
+
+
+def _require_known(version: int, newest: int) -> None:
+    if version > newest:
+        raise EdgeprovError(
+            f"a newer edgeprov provisioned the board (format {version}); upgrade this one"
+        )
+
+
+def read_changes(lines: list[str]) -> list[Change] | None:
+    """None if the board has no such record."""
+    rows = [line.split("\t") for line in lines]
+    match rows:
+        case [["version", number], *_] if number.isdecimal():
+            _require_known(int(number), 1)
+            return [Change(kind=r[0], subject=r[1], before=r[2]) for r in rows if len(r) == 3]
+    return None
+
+
 def read(record: type[R], text: str) -> R:
     """A record. One that is missing or damaged reads as empty, and provisioning writes it again."""
     try:
-        version = json.loads(text)["version"]
-        if version > record.model_fields["version"].default:
-            raise EdgeprovError(
-                f"a newer edgeprov provisioned the board (format {version}); upgrade this one"
-            )
+        _require_known(json.loads(text)["version"], record.model_fields["version"].default)
         return record.model_validate_json(text)
     except (ValueError, KeyError, TypeError):
         return record()

@@ -1,6 +1,7 @@
 """What the tasks do. Those that concern boards return the exit status."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from edgeprov import controller, prerequisites
@@ -23,13 +24,26 @@ def provision(lab: Lab, options: playbook.Options, as_json: bool) -> int:
     # The playbook would install them too, but only here can sudo ask for a password.
     prerequisites.install(packages, display.say)
     report = Report.merged(playbook.run(lab, options), options.check)
+    return _conclude(report, as_json, display.show_plan if options.check else display.show_results)
+
+
+def _conclude(report: Report, as_json: bool, show: Callable[[Report], None]) -> int:
     if as_json:
         print(report.model_dump_json(indent=2))
-    elif options.check:
-        display.show_plan(report)
     else:
-        display.show_results(report)
+        show(report)
     return int(any(board.status != "ok" for board in report.boards))
+
+
+def status(lab: Lab, as_json: bool) -> int:
+    report = Report.merged(playbook.run(lab, playbook.Options(check=True)), check=True)
+    failed = _conclude(report, as_json, display.show_status)
+    return failed or int(any(board.drift for board in report.boards))
+
+
+def remove(lab: Lab, options: playbook.Options, as_json: bool) -> int:
+    report = Report.merged(playbook.run(lab, options, "remove"), options.check)
+    return _conclude(report, as_json, display.show_removal)
 
 
 def build(lab: Lab, options: playbook.Options, as_json: bool) -> int:
@@ -37,11 +51,7 @@ def build(lab: Lab, options: playbook.Options, as_json: bool) -> int:
         return plan(lab, offline=True, as_json=as_json)
     prerequisites.install(controller.missing_packages(lab.boards), display.say)
     report = Report.merged(playbook.run(lab, options, "build"), check=False)
-    if as_json:
-        print(report.model_dump_json(indent=2))
-    else:
-        display.show_builds(report)
-    return int(any(board.status != "ok" for board in report.boards))
+    return _conclude(report, as_json, display.show_builds)
 
 
 def models(lab: Lab, as_json: bool) -> int:
@@ -67,10 +77,7 @@ def plan(lab: Lab, offline: bool, as_json: bool) -> int:
         )
         answers = {outcome.board.name: outcome for outcome in outcomes}
     report = Report.merged([_or_assumed(b, answers.get(b.name)) for b in lab.boards], check=True)
-    if as_json:
-        print(report.model_dump_json(indent=2))
-    else:
-        display.show_plan(report)
+    _conclude(report, as_json, display.show_plan)
     return int(any(board.status == "failed" for board in report.boards))
 
 

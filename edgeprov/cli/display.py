@@ -115,6 +115,22 @@ def show_builds(report: Report) -> None:
         show_lines(board.label, [board.error or f"its builds use {board.toolchain}"])
 
 
+def show_status(report: Report) -> None:
+    for board in report.boards:
+        sound = [f"as the inventory asks: generation {board.generation}"]
+        lines = board.drift or [*sound, *map(describe, board.smoke)]
+        show_lines(board.label, [f"{board.status}: {board.error}"] if board.error else lines)
+    if any(board.drift for board in report.boards):
+        print("`edgeprov provision` puts that right.")
+
+
+def show_removal(report: Report) -> None:
+    for board in report.boards:
+        done = [f"{'would' if report.check else 'did'} {change}" for change in board.changes]
+        lines = [*(done or ["edgeprov has nothing on it"]), *board.notes]
+        show_lines(board.label, [f"{board.status}: {board.error}"] if board.error else lines)
+
+
 def _show_recipe(build: BuildReport) -> None:
     level = f", evidence level '{build.evidence}'" if build.evidence else ""
     lines = [f"on {build.host or 'the controller'}{level}"]

@@ -14,7 +14,7 @@ from invoke.context import Context
 from invoke.exceptions import Exit
 from invoke.tasks import Task
 
-from edgeprov.errors import EdgeprovError
+from edgeprov.errors import EdgeprovError, InputError
 
 _INTERRUPTED = 130
 _HELP = {
@@ -137,6 +137,44 @@ def models(
     lab = load(Path(inventory), board, limit, ask_vault_pass)
     dry = context.config.run.dry
     raise Exit(code=commands.plan(lab, True, json) if dry else commands.models(lab, json))
+
+
+@_task
+def status(
+    context: Context,
+    inventory: str = "inventory",
+    board: str = "",
+    limit: str = "",
+    ask_vault_pass: bool = False,
+    json: bool = False,
+) -> None:
+    """Say how each board differs from the inventory, and exit 1 if any does."""
+    from edgeprov.cli import commands
+    from edgeprov.config.inventory import load
+
+    raise Exit(code=commands.status(load(Path(inventory), board, limit, ask_vault_pass), json))
+
+
+@_task
+def remove(
+    context: Context,
+    inventory: str = "inventory",
+    board: str = "",
+    limit: str = "",
+    check: bool = False,
+    ask_become_pass: bool = False,
+    ask_vault_pass: bool = False,
+    json: bool = False,
+) -> None:
+    """Undo all that edgeprov did to boards. Packages that it installed are listed, and stay."""
+    from edgeprov.cli import commands, playbook
+    from edgeprov.config.inventory import load
+
+    if not (board or limit):
+        raise InputError("remove needs --board or --limit; for every board, give --limit all")
+    lab = load(Path(inventory), board, limit, ask_vault_pass)
+    options = playbook.Options(check or context.config.run.dry, ask_become_pass=ask_become_pass)
+    raise Exit(code=commands.remove(lab, options, json))
 
 
 @_task

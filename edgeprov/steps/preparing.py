@@ -1,5 +1,6 @@
 """Finding out what must change, and giving the board the OpenCL that all else needs."""
 
+from edgeprov import drift
 from edgeprov.board import identity, opencl
 from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Change
@@ -15,7 +16,7 @@ def survey(run: Run) -> list[Change]:
     run.adopt(plan := run.plan)
     changes, report = list(plan.changes()), run.state.outcome.board
     report.changes = [change.summary for change in changes]
-    report.notes = plan.notes
+    report.drift, report.notes = drift.describe(plan), plan.notes
     run.state.proofs = {name: proof for name in plan.kits if (proof := plan.standing_proof(name))}
     run.report_what_is_there()
     return changes

@@ -55,8 +55,8 @@ def _void_proofs_of_damaged_engines(run: Run, plan: Plan) -> None:
 def _send_parts(run: Run, parts: Sequence[Build]) -> None:
     for part in parts:
         run.say(f"sending {part.title}")
-        folder = f"{run.board.settings.prefix}/store/{part.key}"
-        run.as_root("unpack", folder, data=run.cache.archive(part).read_bytes())
+        archive = run.cache.archive(part).read_bytes()
+        run.as_root("unpack", run.board.settings.prefix, f"store/{part.key}", data=archive)
 
 
 def _check_images(run: Run, plan: Plan) -> None:
@@ -79,8 +79,7 @@ def _check_images(run: Run, plan: Plan) -> None:
 def send(run: Run, generation: Generation) -> bool:
     if generation.folder in run.state.facts.intact:
         return False
-    folder = f"{run.board.settings.prefix}/{generation.folder}"
-    run.as_root("unpack", folder, data=generation.archive())
+    run.as_root("unpack", run.board.settings.prefix, generation.folder, data=generation.archive())
     run.state.facts.intact.append(generation.folder)
     return True
 
@@ -106,7 +105,12 @@ def prove(run: Run) -> bool:
     for name in _unproved(run):
         run.say(f"running the smoke inference of {name}; a first run compiles its kernels")
         smoke = _smoke(run, plan, staged, name)
-        run.state.proofs[name] = Proof(conditions=plan.conditions(name), smoke=smoke)
+        run.state.proofs[name] = Proof(
+            conditions=plan.conditions(name),
+            smoke=smoke,
+            kernel=plan.facts.kernel,
+            driver=list(plan.driver.stamps),
+        )
         accepted = smoke.verdict == "unproven" and run.board.settings.accept_unproven
         if smoke.verdict != "passed" and not accepted:
             run.state.failures[name] = describe(smoke)

@@ -1,27 +1,11 @@
 """Probe a board and plan for it. Under --check, this is the task that says what would change."""
 
-from typing import Any
-
-from edgeprov.action import BoardAction, Result
-from edgeprov.arch import SYSTEM_NAMES
-from edgeprov.board.shell import Shell
-from edgeprov.config.board import Board
-from edgeprov.errors import EdgeprovError
+from edgeprov.action import ProbingAction, Result
 from edgeprov.steps import preparing
-from edgeprov.steps.run import Run, State, probe
+from edgeprov.steps.run import Run
 
 
-class ActionModule(BoardAction):
-    _supports_check_mode = True
-
-    def state(self, board: Board, shell: Shell, task_vars: dict[str, Any]) -> State:
-        if (system := board.settings.system) != "linux":
-            raise EdgeprovError(
-                f"edgeprov_system: only Linux is provisioned. For {SYSTEM_NAMES[system]}, "
-                "make the libraries with `edgeprov build`"
-            )
-        return State.of(board, probe(board, shell), probed=True)
-
+class ActionModule(ProbingAction):
     def step(self, run: Run) -> Result:
         changes, outcome = preparing.survey(run), run.state.outcome
         if not changes:

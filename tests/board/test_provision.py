@@ -35,7 +35,7 @@ def test_first_run_proves_and_second_changes_nothing(lab):
 
     before = snapshot(lab.root)
     second = lab.provision()
-    assert second.passed() == board | {"changed": False, "changes": []}
+    assert second.passed() == board | {"changed": False, "changes": [], "drift": []}
     assert [build["cached"] for build in second.report["builds"]] == [True] * 5
 
     table = lab.edgeprov("provision").stdout

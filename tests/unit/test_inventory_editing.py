@@ -18,7 +18,7 @@ LAYOUTS = [
     "boards:\n    vars: {a: 1}\n",
     "other:\n  hosts:\n    x:\n",
     "all:\n  children:\n    boards:\n      hosts:\n        old:\n"
-    "          text: |\n            # kept\n            x\n\n    # Of the next group.\n    other:\n",
+    "          text: |\n            # kept\n            x\n\n    # Of the next.\n    other:\n",
     "\ufeffboards:\r\n  hosts:\r\n    old: {a: 1}  # 旧的\r\n",
     (REPOSITORY / "inventory/hosts.yml").read_text(),
 ]

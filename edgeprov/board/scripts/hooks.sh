@@ -1,24 +1,9 @@
 # shellcheck shell=sh
+# shellcheck disable=SC2154 # lib.sh sets tab and newline.
 # hooks PREFIX [KIND PATH CONTENT]...: write edgeprov's files and lines outside its prefix.
 
 prefix=$1
 shift
-
-# replace FILE: give it the text on standard input, keeping its owner, its mode and links to it.
-replace() {
-    file=$1
-    [ ! -L "$file" ] || file=$(readlink -f "$file")
-    [ ! -f "$file" ] || cp -p "$file" "$file.edgeprov-new"
-    cat >"$file.edgeprov-new"
-    sync
-    mv -f "$file.edgeprov-new" "$file"
-}
-
-# With one of the two marks gone, there is no telling which lines are the owner's.
-check_marks() {
-    [ ! -f "$1" ] || [ "$(grep -c '^# BEGIN edgeprov' "$1")" = "$(grep -c '^# END edgeprov' "$1")" ] ||
-        die "$1 has only one of the lines '# BEGIN edgeprov' and '# END edgeprov'; delete that line"
-}
 
 # A new file in a home folder belongs to its user.
 give_to_owner_of_folder() {
@@ -38,6 +23,9 @@ while [ $# -gt 0 ]; do
     shift 3
     make_folder "$(dirname "$path")"
     if [ -e "$path" ]; then before=present; else before=absent; fi
+    if [ "$kind" = last_lines ] && [ -n "$(tail -c 1 "$path" 2>/dev/null)" ]; then
+        before=unterminated
+    fi
     remember "$prefix" "$kind" "$path" $before
     case $kind in
     link) ln -sfn "$content" "$path" ;;
@@ -54,8 +42,10 @@ while [ $# -gt 0 ]; do
         ;;
     last_lines)
         check_marks "$path"
-        theirs=$(without_block "$path")
-        printf '%s\n%s' "$theirs" "$content" | replace "$path"
+        theirs=$(without_block "$path" && echo .)
+        theirs=${theirs%.}
+        case $theirs in '' | *"$newline") ;; *) theirs=$theirs$newline ;; esac
+        printf '%s%s' "$theirs" "$content" | replace "$path"
         ;;
     esac
 done

@@ -5,6 +5,8 @@ set -eu
 umask 022
 PATH=$PATH:/usr/sbin:/sbin
 tab=$(printf '\t')
+newline='
+'
 
 # say KIND FIELD...: one record of the reply. The mark sets it apart from what a login prints.
 say() {
@@ -39,11 +41,22 @@ intact() (
     done <.links
 ) >/dev/null 2>&1
 
+# make_prefix PREFIX: with its record of changes, which starts with the folders made for it.
+make_prefix() (
+    [ ! -s "$1/changes.tsv" ] || exit 0
+    made='' folder=$1
+    while [ ! -d "$folder" ]; do
+        made=folder$tab$folder$tab$newline$made
+        folder=$(dirname "$folder")
+    done
+    mkdir -p "$1"
+    printf 'version\t1\n%s' "$made" >"$1/changes.tsv"
+)
+
 # remember PREFIX KIND SUBJECT [BEFORE]: record a change outside the prefix, ahead of making it.
 # Only the first record of a subject is kept: it says what the board had before edgeprov.
 remember() {
-    mkdir -p "$1"
-    [ -s "$1/changes.tsv" ] || printf 'version\t1\n' >"$1/changes.tsv"
+    make_prefix "$1"
     grep -qF -e "$2$tab$3$tab" "$1/changes.tsv" ||
         printf '%s\t%s\t%s\n' "$2" "$3" "${4-}" >>"$1/changes.tsv"
 }
@@ -51,4 +64,20 @@ remember() {
 # without_block FILE: its text, less the lines that edgeprov added.
 without_block() {
     [ ! -f "$1" ] || sed '/^# BEGIN edgeprov/,/^# END edgeprov/d' "$1"
+}
+
+# replace FILE: give it the text on standard input, keeping its owner, its mode and links to it.
+replace() {
+    file=$1
+    [ ! -L "$file" ] || file=$(readlink -f "$file")
+    [ ! -f "$file" ] || cp -p "$file" "$file.edgeprov-new"
+    cat >"$file.edgeprov-new"
+    sync
+    mv -f "$file.edgeprov-new" "$file"
+}
+
+# With one of the two marks gone, there is no telling which lines are the owner's.
+check_marks() {
+    [ ! -f "$1" ] || [ "$(grep -c '^# BEGIN edgeprov' "$1")" = "$(grep -c '^# END edgeprov' "$1")" ] ||
+        die "$1 has only one of the lines '# BEGIN edgeprov' and '# END edgeprov'; delete that line"
 }

@@ -1,4 +1,5 @@
 # shellcheck shell=sh
+# shellcheck disable=SC2154 # lib.sh sets tab and newline.
 # probe PREFIX LIBRARY PATH...: say all that a plan needs to know. Changes nothing.
 # LIBRARY is the user's choice of OpenCL library, or empty. Each PATH is a place where a hook may
 # be, or a sign of which hooks apply; relative ones are in the home folder.
@@ -95,10 +96,24 @@ probe_opencl() {
     done
 }
 
+damaged_files() (
+    cd "$1" || exit 0
+    for listing in .sha256 .links; do [ -f $listing ] || { echo $listing && exit; }; done
+    sha256sum -c .sha256 2>/dev/null | sed -n 's/: FAILED.*//p'
+    while IFS=$tab read -r name target; do
+        [ "$(readlink "$name")" = "$target" ] || printf '%s\n' "$name"
+    done <.links
+)
+
 probe_installation() {
     for tree in "$prefix"/store/* "$prefix"/generations/*; do
-        if intact "$tree"; then say intact "${tree#"$prefix"/}"; fi
+        if intact "$tree"; then
+            say intact "${tree#"$prefix"/}"
+        elif [ -d "$tree" ]; then
+            damaged_files "$tree" | say_lines damaged "${tree#"$prefix"/}"
+        fi
     done
+    [ ! -f "$prefix/changes.tsv" ] || say_lines changes <"$prefix/changes.tsv"
     live=$(readlink "$prefix/current") || return 0
     say live "${live##*/}"
     for file in manifest.json env.sh; do

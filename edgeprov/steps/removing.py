@@ -1,0 +1,30 @@
+"""Leaving a board as it was before edgeprov."""
+
+from edgeprov.board import identity
+from edgeprov.steps.run import Run
+
+
+def remove(run: Run, dry: bool) -> bool:
+    facts, report, prefix = run.state.facts, run.state.outcome.board, run.board.settings.prefix
+    identity.check(run.board, facts)
+    report.generation = facts.live
+    if facts.changes is None:
+        return False
+    changes = facts.changes[::-1]
+    clocks = {clock.device: clock for clock in facts.clocks}
+    governors = [c for c in changes if c.kind == "governor" and c.subject in clocks]
+    paths = [c for c in changes if c.kind not in ("governor", "package")]
+    report.changes = [
+        *(f"set {clocks[c.subject]} back to {c.before}" for c in governors),
+        *(f"take edgeprov's lines out of {c.subject}" for c in paths if c.kind.endswith("_lines")),
+        *(f"delete {c.subject}" for c in paths if c.kind in ("file", "program", "link")),
+        f"delete edgeprov's files in {prefix}",
+    ]
+    if packages := sorted(c.subject for c in changes if c.kind == "package"):
+        report.notes = [f"these packages, which edgeprov installed, stay: {' '.join(packages)}"]
+    report.changed = True
+    if not dry:
+        run.as_root("governors", prefix, *(w for c in governors for w in (c.before, c.subject)))
+        run.as_root("remove", prefix, *(w for c in paths for w in (c.kind, c.subject, c.before)))
+        report.generation = None
+    return True
