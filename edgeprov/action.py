@@ -1,5 +1,7 @@
 """The base of the collection's action plugins: the seam between Ansible and provisioning."""
 
+import os
+from importlib.metadata import version
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -7,26 +9,37 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from edgeprov import host_keys
-from edgeprov.arch import SYSTEM_NAMES
-from edgeprov.board.shell import Shell
+from edgeprov.board.shell import Shell, printable
+from edgeprov.build import locks
 from edgeprov.build.cache import Cache
 from edgeprov.config.board import Board
 from edgeprov.config.variables import read_boards
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.report import describe
-from edgeprov.steps.run import Run, State, probe
+from edgeprov.steps.run import Run, State
 from edgeprov.virtual.board import USER, VirtualBoard
+from edgeprov.watchdog import Watchdog, orphaned
 
 PROGRESS = "edgeprov: "
 """Starts each line of progress, so that the command line can pick them out of Ansible's output."""
 OUTCOME = "edgeprov_outcome"
 """The key of a task's result that holds the board's report so far."""
+ROLLOUT = "_edgeprov_rollout"
+"""The fact that holds the Rollout."""
+
+CONTROLLERS_RELEASE = "_EDGEPROV_RELEASE"
+"""In a worker's environment: the release of edgeprov that sent the job."""
 
 Result = dict[str, Any]
 
 
 def say(message: str) -> None:
     Display().display(PROGRESS + message)
+
+
+def _require_the_controllers_release() -> None:
+    if (theirs := os.environ.get(CONTROLLERS_RELEASE)) and theirs != (own := version("edgeprov")):
+        raise EdgeprovError(f"its worker has edgeprov {own}; install {theirs} there, as here")
 
 
 class BoardAction(ActionBase):
@@ -37,34 +50,34 @@ class BoardAction(ActionBase):
     def step(self, run: Run) -> Result:
         raise NotImplementedError
 
-    def state(self, board: Board, shell: Shell, task_vars: dict[str, Any]) -> State:
-        return State.model_validate(task_vars["ansible_facts"]["edgeprov"])
+    def state(self, board: Board) -> State:
+        return State.model_validate(self.facts["edgeprov"])
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         result: Result = super().run(tmp, task_vars)
         assert task_vars is not None
-        run = None
+        self.facts = task_vars["ansible_facts"]
+        self._inventory = str(task_vars["ansible_inventory_sources"][0])
+        self._watchdog, self._ssh_configured, run = Watchdog(), False, None
         try:
+            _require_the_controllers_release()
             [self._board] = read_boards([task_vars], task_vars, self._templar)
-            self._inventory = str(task_vars["ansible_inventory_sources"][0])
-            self._ssh_configured = False
-            shell = Shell(self._execute, self._builder or "the board")
-            state = self.state(self._board, shell, task_vars)
-            run = Run(self._board, shell, Cache.default(), self._say, state)
-            result |= self.step(run)
+            shell, cache = Shell(self._execute, self._builder or "the board"), Cache.default()
+            run = Run(self._board, shell, cache, self._say, self.state(self._board))
+            with locks.using(cache.root, self._task.name, self._say):
+                result |= self.step(run)
+            result["ansible_facts"] = {"edgeprov": run.state.model_dump()}
         except UnreachableError as error:
-            raise AnsibleConnectionFailure(str(error)) from None
+            result |= {"unreachable": True, "msg": str(error)}
         except (EdgeprovError, OSError) as error:
             result |= {"failed": True, "msg": str(error)}
-        if run:
-            result[OUTCOME] = run.state.outcome.model_dump()
-        if run and not result.get("failed"):
-            result["ansible_facts"] = {"edgeprov": run.state.model_dump()}
-        return result
+        if orphaned():
+            os._exit(1)  # Nobody would take the result, and handing it over could block for ever.
+        return result | ({OUTCOME: run.state.outcome.model_dump()} if run else {})
 
     def conclude(self, run: Run, *lines: str) -> None:
         """The last word on a board, for those who run the playbook themselves."""
-        report = run.state.outcome.board
+        report = run.report
         for line in (*lines, *map(describe, report.smoke), *report.notes):
             Display().display(f"{report.label}: {line}")
 
@@ -83,21 +96,26 @@ class BoardAction(ActionBase):
     def _say(self, message: str) -> None:
         say(f"{self._board.label}: {message}")
 
-    def _execute(self, command: str, data: bytes, root: bool) -> tuple[int, str, str]:
+    def _execute(
+        self, command: str, data: bytes, root: bool, seconds: float
+    ) -> tuple[int, bytes, bytes]:
         if not self._ssh_configured and self._connection.transport == "ssh":
             self._configure_ssh()
             self._ssh_configured = True
+        lossless = "surrogateescape"
         try:
-            done = self._low_level_execute_command(command, root, data, encoding_errors="replace")
+            with self._watchdog.allowing(self._board.settings.timeout + seconds):
+                done = self._low_level_execute_command(command, root, data, None, lossless)
         except AnsibleConnectionFailure as error:
             if self._host_key and "Host key verification failed" in error.message:
                 refusal = host_keys.refusal(self._builder or self._board.name, self._inventory)
                 raise UnreachableError(refusal) from error
-            raise UnreachableError(error.message) from error
+            raise UnreachableError(printable(error.message)) from error
         except AnsibleError as error:
             advice = ". Give it with --ask-become-pass, or as ansible_become_password in a vault"
             raise EdgeprovError(f"{error}{advice if 'password' in str(error) else ''}") from error
-        return done["rc"], done["stdout"], done["stderr"]
+        stdout, stderr = (done[name].encode(errors=lossless) for name in ("stdout", "stderr"))
+        return done["rc"], stdout, stderr
 
     def _configure_ssh(self) -> None:
         """Of two values for one option, ssh takes the first."""
@@ -121,15 +139,15 @@ class BoardAction(ActionBase):
             self._connection.set_option(option, value)
 
 
-class ProbingAction(BoardAction):
-    """The first step of a play: it starts from what the board says."""
+class FirstAction(BoardAction):
+    """The first step of a play, or its only one. Each of these can be tried with --check."""
 
     _supports_check_mode = True
 
-    def state(self, board: Board, shell: Shell, task_vars: dict[str, Any]) -> State:
-        if (system := board.settings.system) != "linux":
-            raise EdgeprovError(
-                f"edgeprov_system: only Linux is provisioned. For {SYSTEM_NAMES[system]}, "
-                "make the libraries with `edgeprov build`"
-            )
-        return State.of(board, probe(board, shell), probed=True)
+    def state(self, board: Board) -> State:
+        return State.of(board)
+
+    def summarise(self, run: Run) -> Result:
+        verb = "would" if self._task.check_mode else "did"
+        self.conclude(run, *(f"{verb} {change}" for change in run.report.changes))
+        return {"changed": run.report.changed}

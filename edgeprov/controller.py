@@ -14,9 +14,11 @@ _SSH = prerequisites.Prerequisite("openssh-client", "ssh")
 def missing_packages(boards: Iterable[Board]) -> list[str]:
     needed = [_SSH]
     for board in boards:
-        needed += Plan.assumed(board).prerequisites
         if board.sandboxed:
             needed += System.of(board).prerequisites
-        elif not board.settings.release and board.settings.build_release == "auto":
+        if board.bundle:
+            continue
+        needed += Plan.assumed(board).prerequisites
+        if not board.assumed_abi.release and board.settings.build_release == "auto":
             needed += [BWRAP, MMDEBSTRAP]  # It may turn out to run another release.
     return prerequisites.missing(needed)

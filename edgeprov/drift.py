@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from edgeprov.board import hooks
-from edgeprov.plan import Plan
+from edgeprov.plan import Change, Plan
 
 
-def describe(plan: Plan) -> list[str]:
+def describe(plan: Plan, changes: list[Change]) -> list[str]:
     """It is empty exactly when provisioning would change nothing."""
-    if not any(plan.changes()):
+    if not changes:
         return []
     if not plan.facts.live:
         return ["it has not been provisioned"]
     found = [*_files(plan), *_settings(plan), *_proofs(plan)]
-    return list(dict.fromkeys(found)) or [f"it needs to {c.summary}" for c in plan.changes()]
+    return list(dict.fromkeys(found)) or [f"it needs to {c.summary}" for c in changes]
 
 
 def _files(plan: Plan) -> Iterator[str]:

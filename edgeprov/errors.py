@@ -15,3 +15,7 @@ class InputError(EdgeprovError):
     """The inventory, a profile or the command line is wrong. Nothing has been changed."""
 
     exit_status = 2
+
+
+class OrphanedError(EdgeprovError):
+    """The run was stopped, and this worker of Ansible's has outlived it."""

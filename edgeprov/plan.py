@@ -10,7 +10,7 @@ from edgeprov.board import governors, hooks, opencl
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import Installed, Proof
-from edgeprov.build.abi import Needs
+from edgeprov.build.abi import Abi, Needs
 from edgeprov.build.recipe import Build
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.config.board import Board
@@ -41,10 +41,9 @@ class Plan:
         return cls(board, facts, opencl.choose(board, facts))
 
     @classmethod
-    def assumed(cls, board: Board) -> "Plan":
+    def assumed(cls, board: Board, abi: Abi | None = None) -> "Plan":
         """For a board that has not answered. Only its builds can be relied on."""
-        bare = Facts(arch=board.assumed_arch, release=board.assumed_release)
-        return cls(board, bare, opencl.Driver())
+        return cls(board, Facts(**dict(abi or board.assumed_abi)), opencl.declared(board))
 
     @cached_property
     def site(self) -> siting.Site:
@@ -73,11 +72,19 @@ class Plan:
 
     def builds(self, engines: Collection[str]) -> list[Build]:
         """Those, with all that they need, in an order in which they can be made."""
-        every = (build for part in self.parts(engines) for build in part.closure())
+        tops = [*self.parts(engines), *filter(None, [self.driver.deb])]
+        every = (build for top in tops for build in top.closure())
         return list({build.key: build for build in every}.values())
 
     def missing_parts(self, engines: Collection[str]) -> list[Build]:
         return [p for p in self.parts(engines) if f"store/{p.key}" not in self.facts.intact]
+
+    def wanted(self, engine: str) -> list[Build]:
+        """What the controller must have: what the board lacks, and what a proof is judged by."""
+        kit, wanted = self.kits[engine], [*self.missing_parts([engine]), self.driver.deb]
+        if self.board.settings.reboot or not self.standing_proof(engine):
+            wanted[:0] = [kit.model, None if kit.on_cpu else self.board.model(engine).build]
+        return list({build.key: build for build in wanted if build}.values())
 
     def require_fit(self, build: Build, needs: Needs) -> None:
         """Refuse a finished build that the board could not load."""
@@ -149,18 +156,19 @@ class Plan:
         chosen = hooks.choose(self.generation().environment, self.facts)
         return governors.notes(self.board.settings, self.facts) + chosen.notes
 
-    def changes(self) -> Iterator[Change]:
-        facts, generation = self.facts, self.generation()
+    def changes(self, failed: Collection[str] = ()) -> Iterator[Change]:
+        facts, generation = self.facts, self.generation(failed)
+        engines = [name for name in self.kits if name not in failed]
         if self.driver.package:
             yield Change(f"install the OpenCL driver {self.driver.package}")
-        for part in self.missing_parts(self.kits):
+        for part in self.missing_parts(engines):
             yield Change(f"install {part.title}")
         for governor in self.governors:
             before, after = governor.clock.governor, governor.wanted
             if not governor.in_force:
                 summary = f"change {governor.clock} from {before} to {after}"
                 yield Change(summary, governor.clock.device, f"{before}\n", f"{after}\n")
-        for engine in self.kits:
+        for engine in engines:
             if not self.standing_proof(engine):
                 yield Change(f"prove {engine} with a smoke inference")
         if facts.live != generation.id or generation.folder not in facts.intact:

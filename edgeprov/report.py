@@ -1,11 +1,14 @@
 """What a run says of each board and build. `--json` prints these, so their fields are public."""
 
+from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from edgeprov.board.facts import Clock
+from edgeprov.build.abi import Abi
 from edgeprov.build.cache import Cache
+from edgeprov.build.recipe import Build
 from edgeprov.config.board import Board, label
 from edgeprov.engines.base import Evidence
 from edgeprov.plan import Plan
@@ -17,6 +20,10 @@ class BuildReport(BaseModel):
     title: str
     cached: bool
     """It was in the cache before this run."""
+    needed: bool
+    """It was not, and a board could not do without it."""
+    fetched: bool = False
+    """It came from a shared cache or a bundle."""
     host: str | None
     """Where it is made. None is the controller."""
     evidence: Evidence | None
@@ -26,6 +33,16 @@ class BuildReport(BaseModel):
     commands: list[str]
     archive: str
     """Where the result is, or will be."""
+
+
+class ProgramReport(BaseModel):
+    status: int | None
+    """None if it had to be stopped."""
+    stdout: str
+    stderr: str
+    """The end of each. The folder has all of them."""
+    files: list[str]
+    folder: str = ""
 
 
 class BoardReport(BaseModel):
@@ -49,6 +66,10 @@ class BoardReport(BaseModel):
     toolchain: str | None = None
     """The compiler that builds for it, and why that one."""
     smoke_commands: dict[str, str] = {}
+    abi: Abi | None = None
+    """As probed, or else as assumed."""
+    freed_bytes: int = 0
+    run: ProgramReport | None = None
     notes: list[str] = []
 
     @classmethod
@@ -70,7 +91,7 @@ class Outcome(BaseModel):
     def planned(cls, plan: Plan, cache: Cache) -> Self:
         board = BoardReport.of(plan.board)
         board.evidence = {name: kit.evidence for name, kit in plan.kits.items()}
-        board.toolchain = str(plan.site)
+        board.toolchain, board.abi = str(plan.site), plan.facts.abi
         if plan.toolchain.system == "linux":
             board.smoke_commands = {name: str(kit.smoke) for name, kit in plan.kits.items()}
         levels = {
@@ -79,11 +100,13 @@ class Outcome(BaseModel):
             for part in kit.parts
             for build in part.closure()
         }
+        needed = {key for name in plan.kits for key in _lacking(plan.wanted(name), cache)}
         builds = [
             BuildReport(
                 key=build.key,
                 title=build.title,
                 cached=cache.has(build),
+                needed=build.key in needed,
                 host=build.host,
                 evidence=levels.get(build.key),
                 files=dict(build.files),
@@ -95,18 +118,35 @@ class Outcome(BaseModel):
         return cls(board=board, builds=builds)
 
 
+def _lacking(wanted: Iterable[Build], cache: Cache) -> Iterator[str]:
+    for build in wanted:
+        if not cache.has(build):
+            yield build.key
+            yield from _lacking(build.needs, cache)
+
+
+class CacheReport(BaseModel):
+    removed: list[str] = []
+    freed_bytes: int = 0
+    error: str | None = None
+
+
 class Report(BaseModel):
     version: Literal[1] = 1
     check: bool = False
     """Nothing was changed: the report says what would be."""
     boards: list[BoardReport] = []
     builds: list[BuildReport] = []
+    cache: CacheReport | None = None
 
     @classmethod
     def merged(cls, outcomes: list[Outcome], check: bool) -> Self:
         builds: dict[str, BuildReport] = {}
         for build in (build for outcome in outcomes for build in outcome.builds):
-            builds.setdefault(build.key, build).cached &= build.cached
+            first = builds.setdefault(build.key, build)
+            first.cached &= build.cached
+            first.needed |= build.needed
+            first.fetched |= build.fetched
         boards = [outcome.board for outcome in outcomes]
         return cls(check=check, boards=boards, builds=list(builds.values()))
 

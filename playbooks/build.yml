@@ -16,4 +16,4 @@
         name: edgeprov.lab.engines
 
     - name: Report what could not be built
-      edgeprov.lab.require_builds:
+      edgeprov.lab.require_success:

@@ -15,26 +15,16 @@
       when: ansible_check_mode or not ansible_facts.edgeprov.outcome.board.changes
       tags: always
 
-    - name: Provide OpenCL
-      ansible.builtin.import_role:
-        name: edgeprov.lab.opencl
-      tags: deploy
-
     - name: Build the engines
       ansible.builtin.import_role:
         name: edgeprov.lab.engines
       tags: build
 
-    - name: Prove the new generation
+    - name: Prove them on each board, and make them live
       ansible.builtin.import_role:
-        name: edgeprov.lab.trial
+        name: edgeprov.lab.rollout
       tags: deploy
 
-    - name: Make it live
-      ansible.builtin.import_role:
-        name: edgeprov.lab.activate
-      tags: deploy
-
-    - name: Report what could not be built, in a run that only builds
-      edgeprov.lab.require_builds:
-      tags: [never, build]
+    - name: Report what was held back
+      edgeprov.lab.require_success:
+      tags: always

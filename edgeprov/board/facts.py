@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from edgeprov.arch import Arch, elf_arch_of_dump
+from edgeprov.arch import elf_arch_of_dump
 from edgeprov.board import records
 from edgeprov.board.shell import Reply
-from edgeprov.build import abi
+from edgeprov.build.abi import Abi, newest
 from edgeprov.errors import EdgeprovError
 
 ClockKind = Literal["gpu", "cpu", "memory"]
@@ -42,21 +42,16 @@ class Library(BaseModel):
     is_loader: bool
 
 
-class Facts(BaseModel):
+class Facts(Abi):
     """With only an architecture, these are the facts of a bare board."""
 
-    arch: Arch
     privileged: bool = False
     """The login user needs no sudo."""
     home: str = ""
     shell: str = ""
     kernel: str = ""
-    release: str = ""
-    """The codename of its distribution's release."""
-    compiler: str = ""
-    """Its own g++, if it has one, with the version."""
-    symbol_versions: dict[str, str] = {}
-    """The newest that its C and C++ libraries offer, by family."""
+    boot: str = ""
+    """It is new after each reboot."""
     compatible: list[str] = []
     free_bytes: int | None = None
     pam: bool = False
@@ -78,6 +73,10 @@ class Facts(BaseModel):
     manifest: records.Manifest = records.Manifest()
     proofs: records.Proofs = records.Proofs()
 
+    @property
+    def abi(self) -> Abi:
+        return Abi(**self.model_dump(include=set(Abi.model_fields)))
+
 
 def parse(reply: Reply) -> Facts:
     arch = elf_arch_of_dump(reply.text("elf"))
@@ -94,9 +93,10 @@ def parse(reply: Reply) -> Facts:
         home=reply.text("home"),
         shell=reply.text("shell"),
         kernel=reply.text("kernel"),
+        boot=reply.text("boot"),
         release=reply.text("release").strip("\"'"),
         compiler=reply.text("compiler"),
-        symbol_versions=abi.newest(" ".join(versions).split()),
+        symbol_versions=newest(" ".join(versions).split()),
         compatible=reply.lines("compatible"),
         free_bytes=int(free[1]) * 1024 if free else None,
         pam=reply.text("pam") == "true",
@@ -115,7 +115,7 @@ def parse(reply: Reply) -> Facts:
         ],
         paths=_paths(reply),
         intact=reply.lines("intact"),
-        damaged=_grouped(reply, "damaged"),
+        damaged=reply.grouped("damaged"),
         changes=records.read_changes(reply.lines("changes")),
         live=reply.text("live") or None,
         live_env="".join(f"{line}\n" for line in reply.lines("env.sh")),
@@ -140,15 +140,8 @@ def _clocks(reply: Reply) -> list[Clock]:
     ]
 
 
-def _grouped(reply: Reply, kind: str) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for name, line in reply.rows(kind, 2):
-        groups.setdefault(name, []).append(line)
-    return groups
-
-
 def _paths(reply: Reply) -> dict[str, str]:
-    texts = _grouped(reply, "text")
+    texts = reply.grouped("text")
     return {
         path: "".join(f"{line}\n" for line in texts.get(path, [])) for path in reply.lines("exists")
     }

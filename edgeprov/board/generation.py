@@ -2,6 +2,7 @@
 
 import functools
 import io
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from edgeprov.board import governors
 from edgeprov.board.environment import Environment
 from edgeprov.board.records import Installed, Manifest
 from edgeprov.board.rendering import render
-from edgeprov.board.shell import script
+from edgeprov.board.shell import source
 from edgeprov.build.archive import pack
 from edgeprov.config.settings import Settings
 from edgeprov.hashing import fingerprint
@@ -34,13 +35,16 @@ class Generation:
     @functools.cached_property
     def files(self) -> dict[str, str]:
         manifest = Manifest(
-            engines=dict(sorted(self.engines.items())), variables=[*self.environment.variables]
+            engines=dict(sorted(self.engines.items())),
+            variables=dict(self.environment.variables),
+            governors={governor.clock.device: governor.wanted for governor in self.governors},
         )
+        arguments = shlex.join(["", *governors.arguments(self.governors)])
         return {
             "manifest.json": manifest.model_dump_json(indent=2) + "\n",
             "env.sh": render("env.sh", env=self.environment),
             "with-env": render("with-env", root=self.environment.root),
-            "boot.sh": script("governors", ["", *governors.arguments(self.governors)]),
+            "boot.sh": f"set -eu -- {arguments}\n{source('governors')}",
         }
 
     @property

@@ -1,15 +1,23 @@
 """Is a board what its profile says?"""
 
+from edgeprov.arch import SYSTEM_NAMES
 from edgeprov.board.facts import Facts
 from edgeprov.config.board import Board
-from edgeprov.config.profiles import load_profiles
+from edgeprov.config.profiles import profiles_that_fit
 from edgeprov.errors import EdgeprovError
+
+
+def require_linux(board: Board) -> None:
+    if (system := board.settings.system) != "linux":
+        raise EdgeprovError(
+            f"edgeprov_system: only Linux is provisioned. For {SYSTEM_NAMES[system]}, "
+            "make the libraries with `edgeprov build`"
+        )
 
 
 def check(board: Board, facts: Facts) -> None:
     if not board.profile.fits(facts.compatible):
-        profiles = load_profiles(board.inventory_dir).values()
-        fitting = [p.name for p in profiles if p.spec.compatible and p.fits(facts.compatible)]
+        fitting = [p.name for p in profiles_that_fit(facts.compatible, board.inventory_dir)]
         seems = f"it has no device tree, and runs {facts.arch}"
         if facts.compatible:
             seems = f"its device tree says {' '.join(facts.compatible)}"

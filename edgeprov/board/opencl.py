@@ -2,17 +2,18 @@
 
 import shutil
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from edgeprov.board.facts import Facts, Library
+from edgeprov.build.bom import Material
 from edgeprov.build.recipe import Build
 from edgeprov.build.workshop import Workshop
 from edgeprov.config.board import Board
-from edgeprov.config.settings import DriverPackage
 from edgeprov.errors import EdgeprovError
 from edgeprov.sources.base import PinnedFile
 
 SETTING = "edgeprov_opencl_driver"
+DEB = "driver.deb"
 
 
 @dataclass(frozen=True)
@@ -23,21 +24,29 @@ class Driver:
     """These change when the board's driver does."""
     part: Build | None = None
     """The user's pinned library, which is kept inside the prefix."""
-    package: DriverPackage | PinnedFile | None = None
-    """To be installed first."""
+    package: str | None = None
+    """To be installed first: a name in the board's repositories, or where the .deb is from."""
+    deb: Build | None = None
 
 
 def choose(board: Board, facts: Facts) -> Driver:
     if library := _installed(board, facts):
         behind = [icd for icd in facts.libraries if icd.role == "icd" and library.is_loader]
         return Driver(library.path, tuple(f"{lib.path} {lib.stamp}" for lib in (library, *behind)))
+    if not board.settings.opencl_driver:
+        raise EdgeprovError(_absence(board, facts))
+    return declared(board)
+
+
+def declared(board: Board) -> Driver:
+    """What a board that has no driver would get."""
     wanted = board.settings.opencl_driver
-    if isinstance(wanted, PinnedFile) and ".deb" not in PurePosixPath(str(wanted)).suffix:
-        part = _as_part(wanted)
-        return Driver(f"../../../store/{part.key}/libOpenCL.so", part=part)
-    if wanted:
-        return Driver(package=wanted)
-    raise EdgeprovError(_absence(board, facts))
+    if not isinstance(wanted, PinnedFile):
+        return Driver(package=wanted.package if wanted else None)
+    if ".deb" in PurePosixPath(str(wanted)).suffix:
+        return Driver(package=str(wanted), deb=_as_build(wanted, DEB))
+    part = _as_build(wanted, "libOpenCL.so")
+    return Driver(f"../../../store/{part.key}/libOpenCL.so", part=part)
 
 
 def _installed(board: Board, facts: Facts) -> Library | None:
@@ -74,8 +83,12 @@ def _absence(board: Board, facts: Facts) -> str:
     )
 
 
-def _as_part(file: PinnedFile) -> Build:
+def _as_build(file: PinnedFile, name: str) -> Build:
     def make(shop: Workshop) -> None:
-        shutil.copyfile(shop.fetch([file], SETTING), shop.out / "libOpenCL.so")
+        shutil.copyfile(fetch(shop), shop.out / name)
 
-    return Build("opencl-driver", "the OpenCL driver", {"file": file.pin}, make)
+    def fetch(shop: Workshop) -> Path:
+        return shop.fetch([file], SETTING)
+
+    title, materials = "the OpenCL driver", (Material("OpenCL driver", None, sources=[file]),)
+    return Build("opencl-driver", title, {"file": name}, make, gather=fetch, materials=materials)

@@ -25,8 +25,10 @@ class Manifest(BaseModel):
 
     version: Literal[1] = 1
     engines: dict[str, Installed] = {}
-    variables: list[str] = []
-    """The names of its variables, the user's and the engines'."""
+    variables: dict[str, str] = {}
+    """The user's and the engines'."""
+    governors: dict[str, str] = {}
+    """By device."""
 
 
 class Proof(BaseModel):
@@ -42,6 +44,8 @@ class Proofs(BaseModel):
     """proofs/ID.json"""
 
     version: Literal[1] = 1
+    previous: str | None = None
+    """The generation that this one replaced."""
     engines: dict[str, Proof] = {}
 
 

@@ -3,18 +3,22 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgeprov import limits
 from edgeprov.errors import EdgeprovError
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _MARK = "@edgeprov\t"
+_END = f"\n{_MARK}end\ttrue\n".encode()
+_PAYLOAD = f"\n{_MARK}payload\n".encode()
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
-Execute = Callable[[str, bytes, bool], tuple[int, str, str]]
-"""Takes a command, its input and whether to become root. Gives the status, stdout and stderr."""
+Execute = Callable[[str, bytes, bool, float], tuple[int, bytes, bytes]]
+"""Takes a command, its input, whether to become root, and the seconds that it may take beyond the
+usual. Gives the status, stdout and stderr."""
 
 
 def printable(text: str) -> str:
@@ -23,9 +27,10 @@ def printable(text: str) -> str:
 
 
 class Reply:
-    """A script's records."""
+    """A script's records, and the bytes that it may send after them."""
 
-    def __init__(self, stdout: str) -> None:
+    def __init__(self, stdout: str, payload: bytes = b"") -> None:
+        self.payload = payload
         self._records: dict[str, list[str]] = defaultdict(list)
         for line in printable(stdout).split("\n"):
             if line.startswith(_MARK):
@@ -38,15 +43,30 @@ class Reply:
     def text(self, kind: str) -> str:
         return "\n".join(self.lines(kind))
 
+    @property
+    def status(self) -> int | None:
+        """Of the program that the script supervised. None if that had to be stopped."""
+        return int(found) if (found := self.text("status")).isdecimal() else None
+
     def rows(self, kind: str, width: int) -> list[list[str]]:
         rows = (line.split("\t", width - 1) for line in self.lines(kind))
         return [row for row in rows if len(row) == width]
 
+    def grouped(self, kind: str) -> dict[str, list[str]]:
+        """Lines, by their first field."""
+        groups: dict[str, list[str]] = {}
+        for name, line in self.rows(kind, 2):
+            groups.setdefault(name, []).append(line)
+        return groups
 
-def script(name: str, arguments: Sequence[str]) -> str:
+
+def source(name: str) -> str:
+    return (_SCRIPTS / f"{name}.sh").read_text()
+
+
+def script(name: str, *arguments: str, ahead: str = "") -> str:
     """A script that stands alone, with its arguments quoted inside it."""
-    library, body = ((_SCRIPTS / f"{part}.sh").read_text() for part in ("lib", name))
-    return f"set -- {shlex.join(arguments)}\n{library}\n{body}"
+    return f"set -- {shlex.join(arguments)}\n{source('lib')}\n{ahead}\n{source(name)}"
 
 
 @dataclass(frozen=True)
@@ -54,11 +74,17 @@ class Shell:
     execute: Execute
     machine: str = "the board"
 
-    def run(self, name: str, *arguments: str, root: bool = False, data: bytes = b"") -> Reply:
+    def run(
+        self, name: str, *arguments: str, root: bool = False, data: bytes = b"", seconds: float = 0
+    ) -> Reply:
+        """`seconds` is for a script that is slow by its nature."""
+        return self._exchange(name, script(name, *arguments), root, data, seconds)
+
+    def _exchange(self, name: str, body: str, root: bool, data: bytes, seconds: float) -> Reply:
         # The script travels on standard input, ahead of its data: Dropbear limits a command's
         # length, and input keeps ssh from opening a terminal. The braces keep a script that is
         # cut short from running.
-        text = f"{{\n{script(name, arguments)}\nsay end true\n}}\n"
+        text = f"{{\nreply_limit={limits.REPLY_BYTES}\n{body}\nsay end true\n}}\n"
         count = text.count("\n")
         loader = (
             f'eval "$(n={count}; while [ $n -gt 0 ] && IFS= read -r line; '
@@ -66,10 +92,14 @@ class Shell:
         )
         # In a shell of its own: Ansible appends "&& ...", which would switch off set -e.
         command = shlex.join(["sh", "-c", loader])
-        status, stdout, stderr = self.execute(command, text.encode() + data, root)
-        reply = Reply(stdout)
-        if status or not reply.lines("end"):
-            said = printable(stderr).strip().split("\n")[-5:]
+        seconds += len(data) / limits.SLOWEST_BYTES_PER_SECOND
+        status, stdout, stderr = self.execute(command, text.encode() + data, root, seconds)
+        records, _, payload = stdout.rpartition(_END)[0].partition(_PAYLOAD)
+        if len(records) > limits.REPLY_BYTES:
+            limit = limits.size(limits.REPLY_BYTES)
+            raise EdgeprovError(f"on {self.machine}, {name} said more than the limit of {limit}")
+        if status or _END not in stdout:
+            said = printable(stderr[-2000:].decode(errors="replace")).strip().split("\n")[-5:]
             cause = "\n".join(said) or f"it ended early, with status {status}"
             raise EdgeprovError(f"on {self.machine}, {name} failed: {cause}")
-        return reply
+        return Reply(records.decode(errors="replace"), payload)

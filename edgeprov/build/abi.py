@@ -1,6 +1,5 @@
 """What a build's programs need of a board's C and C++ libraries."""
 
-import platform
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -24,10 +23,23 @@ def newest(symbol_versions: Iterable[str]) -> dict[str, str]:
     return {match[1]: match[2] for match in ordered if match[1] in _LIBRARIES}
 
 
-def older_than_the_controller(offered: Mapping[str, str]) -> bool:
-    """Is a board's glibc?"""
-    own = platform.libc_ver()[1]
-    return bool(own) and "GLIBC" in offered and _number(offered["GLIBC"]) < _number(own)
+def glibc_is_older(offered: Mapping[str, str], than: str) -> bool:
+    return bool(than) and "GLIBC" in offered and _number(offered["GLIBC"]) < _number(than)
+
+
+class Abi(BaseModel):
+    """All of a board that decides which builds it gets."""
+
+    arch: Arch
+    release: str = ""
+    """The codename of its distribution's release."""
+    compiler: str = ""
+    """Its own g++, if it has one, with the version."""
+    symbol_versions: dict[str, str] = {}
+    """The newest that its C and C++ libraries offer, by family."""
+
+    def __str__(self) -> str:
+        return f"{self.arch}, on {self.release or 'an unknown release'}"
 
 
 class Needs(BaseModel):

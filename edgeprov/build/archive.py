@@ -6,13 +6,18 @@ unpacked tree. Equal folders give equal bytes.
 
 import gzip
 import io
+import shutil
 import tarfile
-from pathlib import Path
+import zlib
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
+from edgeprov import limits
+from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import file_sha256
 
 _BLOCK = 4096
+_UNREADABLE = (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile)
 
 
 def pack(folder: Path, destination: BinaryIO) -> int:
@@ -33,15 +38,72 @@ def pack(folder: Path, destination: BinaryIO) -> int:
             listing.size = len(text.encode())
             archive.addfile(listing, io.BytesIO(text.encode()))
         for name, path in paths.items():
-            archive.add(path, name, recursive=False, filter=_anonymous)
+            _add(archive, name, path)
         return sum(member.size + _BLOCK for member in archive.getmembers())
 
 
-def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    member.uid = member.gid = member.mtime = 0
-    member.uname = member.gname = ""
-    member.mode = 0o755 if member.mode & 0o100 else 0o644
-    return member
+def _add(archive: tarfile.TarFile, name: str, path: Path) -> None:
+    """With no owner and no time, and never as a hard link."""
+    member, found = tarfile.TarInfo(name), path.lstat()
+    member.mode = 0o755 if found.st_mode & 0o100 else 0o644
+    if path.is_symlink():
+        member.type, member.linkname = tarfile.SYMTYPE, str(path.readlink())
+        archive.addfile(member)
+    elif path.is_dir():
+        member.type = tarfile.DIRTYPE
+        archive.addfile(member)
+    else:
+        member.size = found.st_size
+        with path.open("rb") as file:
+            archive.addfile(member, file)
+
+
+def vet(archive: Path) -> None:
+    """Refuse what could write outside its folder or gain privileges, whichever tar unpacks it."""
+    if archive.stat().st_size > limits.ARCHIVE_BYTES:
+        raise EdgeprovError(f"its archive is past the limit of {limits.size(limits.ARCHIVE_BYTES)}")
+    folders, seen, unpacked = {""}, set(), 0
+    try:
+        with tarfile.open(archive, "r:gz") as opened:
+            for member in opened:
+                folder, _, name = member.name.rpartition("/")
+                inside = folder in folders and name not in ("", ".", "..") and member.name[0] != "/"
+                plain = member.isfile() or member.isdir() or member.issym()
+                if not (inside and plain) or member.mode & ~0o755 or member.name in seen:
+                    raise EdgeprovError(f"its archive holds {member.name!r}, which is not safe")
+                seen.add(member.name)
+                if member.isdir():  # So nothing is written through a link.
+                    folders.add(member.name)
+                unpacked = _within_the_limit(unpacked + member.size)
+    except _UNREADABLE as error:
+        raise EdgeprovError(f"its archive cannot be read: {error}") from error
+
+
+def extract_files(archive: BinaryIO, folder: Path) -> list[str]:
+    """The plain files of a board's archive, and nothing that would land outside the folder."""
+    names, unpacked = [], 0
+    try:
+        with tarfile.open(fileobj=archive, mode="r:gz") as opened:
+            for member in opened:
+                name = PurePosixPath(member.name)
+                if name.is_absolute() or ".." in name.parts:
+                    raise EdgeprovError(f"its archive holds {member.name!r}, which is not safe")
+                unpacked = _within_the_limit(unpacked + member.size)
+                if member.isfile() and (content := opened.extractfile(member)):
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    with (folder / name).open("wb") as file:
+                        shutil.copyfileobj(content, file)
+                    names.append(member.name.encode(errors="replace").decode())
+    except _UNREADABLE as error:
+        raise EdgeprovError(f"its archive cannot be read: {error}") from error
+    return sorted(names)
+
+
+def _within_the_limit(unpacked: int) -> int:
+    if unpacked > limits.UNPACKED_BYTES:
+        limit = limits.size(limits.UNPACKED_BYTES)
+        raise EdgeprovError(f"its archive unpacks to more than the limit of {limit}")
+    return unpacked
 
 
 def read_member(archive: Path, name: str) -> bytes:

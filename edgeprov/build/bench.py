@@ -11,7 +11,8 @@ from typing import Protocol
 
 from edgeprov.build.recipe import Command
 from edgeprov.build.root import sandbox, write_programs
-from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.toolchain import Toolchain, version_line
+from edgeprov.watchdog import orphaned
 
 _BYTES_PER_JOB = 1536 << 20
 _INHERITED = ("HOME", "TMPDIR", "LD_LIBRARY_PATH")
@@ -20,11 +21,15 @@ FIXED_VARIABLES = {
     "LC_ALL": "C",
     "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
+    "SOURCE_DATE_EPOCH": "315532800",  # For __DATE__. It is 1980, the first year that zip allows.
     "CMAKE_POLICY_VERSION_MINIMUM": "3.5",  # Or CMake 4 refuses older projects.
 }
 
 
 class Bench(Protocol):
+    def compiler(self) -> str:
+        """What the toolchain's compiler calls itself."""
+
     def execute(self, command: Command, log: Path) -> Iterator[int | None]:
         """Append a command's output to the log. Yields None while it runs, and then its status."""
 
@@ -49,6 +54,12 @@ def search_path(toolchain: Toolchain | None, root: Path | None, workspace: Path)
     return [str(write_programs(programs, workspace / "toolchain")), *os.get_exec_path()]
 
 
+def local_compiler(toolchain: Toolchain, root: Path | None, workspace: Path) -> str:
+    if toolchain.ndk:
+        return str(toolchain.ndk)
+    return version_line(*(sandbox(root, workspace) if root else []), toolchain.cxx)
+
+
 @dataclass(frozen=True)
 class LocalBench:
     folder: Path
@@ -59,6 +70,10 @@ class LocalBench:
     jobs: int | None
     lock: int
     """Commands inherit this descriptor, so the build stays locked while any of them lives."""
+
+    def compiler(self) -> str:
+        assert self.toolchain
+        return local_compiler(self.toolchain, self.root, self.folder)
 
     def execute(self, command: Command, log: Path) -> Iterator[int | None]:
         shell = ["sh", "-c", str(command)]
@@ -74,11 +89,10 @@ class LocalBench:
                 stderr=output,
                 pass_fds=[self.lock],
             )
-        parent = os.getppid()
         while (status := _status_soon(process)) is None:
-            if os.getppid() != parent and os.getpgrp() == os.getpid():
-                # Ansible was killed, and this worker of its was not. Interrupt it and all that
-                # it started, as a terminal would: scons then saves what it has done.
+            if orphaned() and os.getpgrp() == os.getpid():
+                # Interrupt this worker and all that it started, as a terminal would: scons then
+                # saves what it has done.
                 os.killpg(os.getpid(), signal.SIGINT)
             yield None
         yield status

@@ -1,34 +1,41 @@
 """The controller's cache: finished builds, downloads, and unpacked tools."""
 
 import contextlib
-import fcntl
+import functools
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, BinaryIO, Literal
 
 import platformdirs
 from pydantic import BaseModel, ValidationError
 
+from edgeprov.build import archive
 from edgeprov.build.abi import Needs
-from edgeprov.build.archive import pack, read_member
+from edgeprov.build.bom import Provenance
+from edgeprov.build.locks import locked
 from edgeprov.build.python import PythonEnvironment
 from edgeprov.build.recipe import Build
 from edgeprov.build.root import Root
+from edgeprov.config.fields import Sha256, Text, matching
 from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import file_sha256
+
+LAST_USE = ".used"
+"""A file of each unpacked tool, and the suffix of one for each build. Its time is for `gc`."""
 
 
 class Receipt(BaseModel):
     """Written beside an archive once that is whole."""
 
     version: Literal[1] = 1
-    sha256: str
+    key: Annotated[Text, matching(r"[\w-]+", "a key")]
+    sha256: Sha256
     unpacked_bytes: int
     needs: Needs
-    toolchain: str | None
+    provenance: Provenance
     inputs: dict[str, object]
     commands: list[str]
 
@@ -52,82 +59,94 @@ class Cache:
     def downloads(self) -> Path:
         return self.root / "downloads"
 
-    def _path(self, folder: str, key: str, suffix: str = "") -> Path:
-        return self.root / folder / f"{key}{suffix}"
+    def _entry(self, key: str, suffix: str) -> Path:
+        return self.root / "builds" / f"{key}{suffix}"
 
     def archive(self, build: Build) -> Path:
-        return self._path("builds", build.key, ".tar.gz")
+        return self._entry(build.key, ".tar.gz")
 
     def has(self, build: Build) -> bool:
         """A quick look, which verifies nothing."""
-        return all(self._path("builds", build.key, end).exists() for end in (".json", ".tar.gz"))
+        return all(self._entry(build.key, end).exists() for end in (".json", ".tar.gz"))
 
     def verified(self, build: Build) -> Artifact | None:
-        key, archive = build.key, self.archive(build)
+        path = self.archive(build)
         try:
-            receipt = Receipt.model_validate_json(self._path("builds", key, ".json").read_bytes())
-            sound = file_sha256(archive) == receipt.sha256
+            receipt = Receipt.model_validate_json(self._entry(build.key, ".json").read_bytes())
+            sound = _sha256(path, path.stat().st_ctime_ns) == receipt.sha256
         except (FileNotFoundError, ValidationError):
             return None
-        return Artifact(archive, receipt) if sound else None
+        return Artifact(path, receipt) if sound and receipt.key == build.key else None
 
     def get(self, build: Build) -> Artifact:
         if artifact := self.verified(build):
             return artifact
-        raise EdgeprovError(f"{build.key} is not in {self.root}; provision again, with all tags")
+        raise EdgeprovError(
+            f"{build.key} is damaged or missing in {self.root}; provision again, with all tags"
+        )
 
     def read(self, build: Build, name: str) -> bytes:
         """One file of a build's result."""
-        return read_member(self.get(build).archive, name)
+        return archive.read_member(self.get(build).archive, name)
+
+    def note_use(self, build: Build) -> None:
+        self._entry(build.key, LAST_USE).touch()
 
     def unpacked(self, root: Root | PythonEnvironment, say: Callable[[str], None]) -> Path:
         """Unpacked in place, and again if the cache has moved: scripts hold absolute paths."""
-        folder = self._path("roots", root.key).resolve()
+        folder = (self.root / "roots" / root.key).resolve()
         whole = folder / ".unpacked-at"
-        with locked(folder.with_name(f"{root.key}.lock")):
+        with locked(folder.with_name(f"{root.key}.lock"), f"unpacking {root}"):
             if not whole.exists() or whole.read_text() != str(folder):
                 say(f"downloading {root}")
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir()
                 root.unpack(folder)
                 whole.write_text(str(folder))
+            (folder / LAST_USE).touch()
         return folder
 
-    def store(self, build: Build, result: Path) -> None:
-        archive = self.archive(build)
-        archive.parent.mkdir(parents=True, exist_ok=True)
-        fresh = archive.with_suffix(".new")
-        with fresh.open("wb") as file:
-            unpacked_bytes = pack(result, file)
-        fresh.replace(archive)
-        receipt = Receipt(
-            sha256=file_sha256(archive),
-            unpacked_bytes=unpacked_bytes,
-            needs=Needs.of(result),
-            toolchain=build.toolchain.identity if build.toolchain else None,
-            inputs=dict(build.inputs),
-            commands=[str(command) for command in build.commands],
-        )
-        fresh.write_text(receipt.model_dump_json(indent=2))
-        fresh.replace(self._path("builds", build.key, ".json"))
+    def store(self, build: Build, result: Path, provenance: Provenance) -> None:
+        with self._scratch(build.key) as fresh:
+            with fresh.open("wb") as file:
+                unpacked_bytes = archive.pack(result, file)
+            receipt = Receipt(
+                key=build.key,
+                sha256=file_sha256(fresh),
+                unpacked_bytes=unpacked_bytes,
+                needs=Needs.of(result),
+                provenance=provenance,
+                inputs=dict(build.inputs),
+                commands=[str(command) for command in build.commands],
+            )
+            self._admit(fresh, receipt)
 
+    @contextlib.contextmanager
+    def receiving(self, receipt: Receipt) -> Iterator[BinaryIO]:
+        """A file for an archive from elsewhere. It is kept only if it is sound."""
+        with self._scratch(receipt.key) as fresh:
+            with fresh.open("wb") as file:
+                yield file
+            if (found := file_sha256(fresh)) != receipt.sha256:
+                raise EdgeprovError(f"its sha256 is {found}, and not the receipt's")
+            self._admit(fresh, receipt)
 
-@dataclass(frozen=True)
-class Lock:
-    descriptor: int
-    waited: bool
-
-
-@contextlib.contextmanager
-def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[Lock]:
-    """Hold a lock that the kernel frees when its holders end, however they end."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w") as file:
-        waited = False
+    @contextlib.contextmanager
+    def _scratch(self, key: str) -> Iterator[Path]:
+        fresh = self._entry(key, ".new")
+        fresh.parent.mkdir(parents=True, exist_ok=True)
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            waited = True
-            on_wait()
-            fcntl.flock(file, fcntl.LOCK_EX)
-        yield Lock(file.fileno(), waited)
+            yield fresh
+        finally:
+            fresh.unlink(missing_ok=True)
+
+    def _admit(self, fresh: Path, receipt: Receipt) -> None:
+        archive.vet(fresh)
+        fresh.replace(self._entry(receipt.key, ".tar.gz"))
+        fresh.write_text(receipt.model_dump_json(indent=2))
+        fresh.replace(self._entry(receipt.key, ".json"))
+
+
+@functools.cache
+def _sha256(path: Path, changed_at: int) -> str:
+    return file_sha256(path)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edgeprov.arch import Arch
+from edgeprov.build.bom import Material
 from edgeprov.build.recipe import Build
 from edgeprov.build.workshop import Workshop
 from edgeprov.errors import EdgeprovError
 from edgeprov.sources.base import PinnedFile
-from edgeprov.sources.choice import pins
 from edgeprov.sources.files import UrlFile
 
 FOLDER = "cmake/bin"
@@ -43,4 +43,5 @@ def build(wheels: Sequence[PinnedFile], setting: str) -> Build:
             raise EdgeprovError(f"{setting} must be a wheel of PyPI's package cmake") from error
         (shop.out / "bin/cmake").chmod(0o755)
 
-    return Build("cmake", "CMake", {"wheel": pins(wheels)}, make, gather=fetch)
+    wheel = Material("CMake", "BSD-3-Clause", sources=wheels)
+    return Build("cmake", "CMake", {"revision": 1}, make, gather=fetch, materials=(wheel,))

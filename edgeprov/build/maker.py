@@ -6,36 +6,37 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from edgeprov.build.bench import Bench, LocalBench
-from edgeprov.build.cache import Cache, locked
+from edgeprov.build import bom
+from edgeprov.build.bench import Bench, LocalBench, local_compiler
 from edgeprov.build.recipe import Build
 from edgeprov.build.remote import Link, RemoteBench
+from edgeprov.build.supply import Supply
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.errors import EdgeprovError
 
 
 @dataclass(frozen=True)
 class Maker:
-    cache: Cache
-    say: Callable[[str], None]
+    supply: Supply
     jobs: int | None = None
     link: Link | None = None
     """For builds that do not run on the controller."""
 
     def gather(self, build: Build) -> None:
         """Get and check a build's sources, unless the build is done."""
-        if build.gather and not self.cache.has(build):
+        if build.gather:
             with self._workshop(build) as shop:
-                if not self.cache.has(build):
+                if not self.supply.at_hand(build):
                     build.gather(shop)
 
     def ensure(self, build: Build) -> bool:
         """Make a build, whose needs must be here, unless a sound copy is. True if it was made."""
-        if self.cache.verified(build):
-            return False
         with self._workshop(build) as shop:
-            if self.cache.verified(build):
+            if self.supply.at_hand(build):
                 return False
             for prerequisite in build.prerequisites:
                 prerequisite.require()
@@ -44,19 +45,45 @@ class Maker:
             if shop.out.exists():
                 shop.say("resuming an unfinished build")
             shop.say(f"building, with its log in {shop.log}" if build.commands else "preparing")
+            provenance = self._provenance(build, shop)
             self._lay_out(build, shop)
             build.make(shop)
-            self.cache.store(build, shop.out)
+            materials = [material for step in build.closure() for material in step.materials]
+            (shop.out / bom.FILE).write_text(
+                bom.document(build.name, build.key, materials, provenance)
+            )
+            self.supply.cache.store(build, shop.out, provenance)
             shop.bench.clear()
             shutil.rmtree(shop.folder)
-            return True
+        self.supply.share(build, replace=True)
+        return True
+
+    def compiler(self, toolchain: Toolchain) -> str:
+        """What the controller's compiler for that toolchain calls itself today."""
+        with TemporaryDirectory() as scratch:
+            root = self._root(toolchain, self.supply.say)
+            return local_compiler(toolchain, root, Path(scratch))
+
+    def _provenance(self, build: Build, shop: Workshop) -> bom.Provenance:
+        """Known, and held against the lock, before anything is compiled."""
+        found = bom.Provenance(sources=shop.sources_used)
+        if build.toolchain:
+            found.compilers[build.toolchain.identity] = shop.bench.compiler()
+        for need in build.needs:
+            theirs = self.supply.cache.get(need).receipt.provenance
+            found.sources = theirs.sources | found.sources
+            found.compilers = theirs.compilers | found.compilers
+        if refusal := self.supply.refusal(found):
+            shutil.rmtree(shop.folder)  # Or the next attempt would find the same source in it.
+            raise EdgeprovError(refusal)
+        return found
 
     def _lay_out(self, build: Build, shop: Workshop) -> None:
         for stale in (shop.out, *(shop.folder / need.name for need in build.needs)):
             shutil.rmtree(stale, ignore_errors=True)
             stale.mkdir()
         for need in build.needs:
-            archive = self.cache.get(need).archive
+            archive = self.supply.cache.get(need).archive
             subprocess.run(["tar", "-xf", archive, "-C", shop.folder / need.name], check=True)
         for name, text in build.files.items():
             (shop.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -68,12 +95,12 @@ class Maker:
         """Whoever has waited for another's attempt shares its failure, and does not repeat it."""
 
         def say(message: str) -> None:
-            self.say(f"{build.title}: {message}")
+            self.supply.say(f"{build.title}: {message}")
 
-        root = self.cache.root
-        folder, log = root / "work" / build.key, root / "logs" / f"{build.key}.log"
+        cache = self.supply.cache
+        folder, log = cache.root / "work" / build.key, cache.root / "logs" / f"{build.key}.log"
         failure = log.with_suffix(".error")
-        with locked(root / "locks" / build.key, lambda: say("waiting for its build")) as lock:
+        with self.supply.holding(build, "building") as lock:
             if lock.waited and failure.exists():
                 raise EdgeprovError(failure.read_text())
             for needed in (folder, log.parent):
@@ -81,7 +108,7 @@ class Maker:
             failure.unlink(missing_ok=True)
             try:
                 bench = functools.partial(self._bench, build, lock.descriptor, say)
-                yield Workshop(folder, log, self.cache.downloads, say, bench)
+                yield Workshop(folder, log, cache.downloads, say, bench)
             except EdgeprovError as error:
                 failure.write_text(str(error))
                 raise
@@ -89,11 +116,15 @@ class Maker:
                 with contextlib.suppress(OSError):
                     folder.rmdir()  # If nothing came of it.
 
+    def _root(self, toolchain: Toolchain | None, say: Callable[[str], None]) -> Path | None:
+        root = toolchain.root if toolchain else None
+        return self.supply.cache.unpacked(root, say) if root else None
+
     def _bench(self, build: Build, lock: int, say: Callable[[str], None]) -> Bench:
-        folder, toolchain = self.cache.root / "work" / build.key, build.toolchain
+        cache, toolchain = self.supply.cache, build.toolchain
+        folder = cache.root / "work" / build.key
         if toolchain and toolchain.host:
             assert self.link
             return RemoteBench(folder, toolchain, toolchain.host, self.link, say)
-        root = self.cache.unpacked(toolchain.root, say) if toolchain and toolchain.root else None
-        python = self.cache.unpacked(build.python, say) if build.python else None
-        return LocalBench(folder, toolchain, root, python, self.jobs, lock)
+        python = cache.unpacked(build.python, say) if build.python else None
+        return LocalBench(folder, toolchain, self._root(toolchain, say), python, self.jobs, lock)

@@ -17,6 +17,11 @@ from edgeprov.prerequisites import Prerequisite
 
 FOLDER = "private"
 PATCHELF = Prerequisite("patchelf", "patchelf")
+LICENSES = {
+    "libgomp.so.1": "GPL-3.0-or-later WITH GCC-exception-3.1",
+    "libprotobuf.so": "BSD-3-Clause",
+}
+"""Of the toolchain's libraries that a result may take along."""
 
 
 def copy(library: str, toolchain: Toolchain) -> Command:

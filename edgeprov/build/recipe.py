@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from edgeprov.build.bom import OWN_CODE, Material
 from edgeprov.build.python import PythonEnvironment
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.hashing import file_sha256, fingerprint
@@ -64,6 +65,7 @@ class Build:
     """Written into the workshop ahead of the commands."""
     gather: Callable[["Workshop"], object] | None = None
     """Gets and checks what comes from outside. It is done for all builds before any is made."""
+    materials: tuple[Material, ...] = ()
 
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:
@@ -94,16 +96,17 @@ class Build:
             shop.bench.bring(["out"])
 
         inputs = {source.name: file_sha256(source) for source in sources}
-        return cls(
-            name, f"{title} for {toolchain.target}", inputs, make, commands, needs, toolchain
-        )
+        title = f"{title} for {toolchain.target}"
+        return cls(name, title, inputs, make, commands, needs, toolchain, materials=(OWN_CODE,))
 
     @functools.cached_property
     def key(self) -> str:
         commands = [str(command) for command in self.commands]
         needs = [need.key for need in self.needs]
         tools = [self.toolchain and self.toolchain.identity, self.python and self.python.key]
-        return f"{self.name}-{fingerprint([self.inputs, commands, self.files, needs, tools])}"
+        materials = [material.identity for material in self.materials]
+        content = [self.inputs, materials, commands, self.files, needs, tools]
+        return f"{self.name}-{fingerprint(content)}"
 
     def closure(self) -> Iterator["Build"]:
         """This build, after all that it needs."""

@@ -4,7 +4,6 @@ The workshop is prepared on the controller and sent once. Each command runs deta
 connection, so a build outlives a dropped link, and the next run picks it up where it is.
 """
 
-import base64
 import functools
 import subprocess
 import time
@@ -20,7 +19,9 @@ from edgeprov.build.toolchain import Machine, Toolchain
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.hashing import fingerprint
 
+APT_SECONDS = 1800
 _OUTAGE_SECONDS = 600
+_BRING_SECONDS = 3600
 _RETRY_SECONDS = 3
 _KERNELS = {"linux": ("Linux",), "macos": ("Darwin",), "windows": ("MINGW", "MSYS")}
 
@@ -42,6 +43,9 @@ class RemoteBench:
     link: Link
     say: Callable[[str], None]
 
+    def compiler(self) -> str:
+        return self._inspected.text("compiler") or "unknown"
+
     def execute(self, command: Command, log: Path) -> Iterator[int | None]:
         job, received = fingerprint(str(command)), 0
         variables = FIXED_VARIABLES | {"JOBS": str(self._jobs)}
@@ -49,18 +53,18 @@ class RemoteBench:
         while True:
             reply = self._patiently("poll", job, str(received))
             with log.open("ab") as file:
-                received += file.write(base64.b64decode(reply.text("output")))
+                received += file.write(reply.payload)
             if reply.lines("lost"):
                 raise EdgeprovError(
                     f"the build on {self.host.name} was stopped, as by a reboot or a lack of "
                     "memory. Run again to resume it"
                 )
-            yield int(reply.text("status")) if reply.lines("status") else None
-            if reply.lines("status"):
+            yield reply.status
+            if reply.status is not None:
                 return
 
     def bring(self, patterns: Sequence[str]) -> None:
-        archive = base64.b64decode(self._patiently("bring", *patterns).text("archive"))
+        archive = self._patiently("bring", *patterns).payload
         unpack = ["tar", "--extract", "--gzip", "--no-same-owner", "--directory", str(self.folder)]
         if (done := subprocess.run(unpack, input=archive, capture_output=True)).returncode:
             cause = done.stderr.decode(errors="replace").strip()
@@ -70,17 +74,23 @@ class RemoteBench:
         self._patiently("clear")
 
     @functools.cached_property
-    def _jobs(self) -> int:
-        """Also makes the machine ready, ahead of the first command."""
+    def _inspected(self) -> Reply:
+        """What the machine is, once it has its packages."""
+        needed = [self.toolchain.cxx, *(item.provides for item in self.toolchain.packages)]
         try:
-            found = self._ask("inspect", *(item.provides for item in self.toolchain.packages))
+            found = self._ask("inspect", *needed)
         except UnreachableError as error:
             raise EdgeprovError(
                 f"{self.host.name}, which builds it, cannot be reached: {error}\n"
                 "Switch it on, or set edgeprov_build_on to controller."
             ) from error
         self._check_declaration(found)
-        self._install(found)
+        return self._patiently("inspect", *needed) if self._install(found) else found
+
+    @functools.cached_property
+    def _jobs(self) -> int:
+        """Also sends the workshop, ahead of the first command."""
+        found = self._inspected
         if not found.lines("received"):
             self.say(f"sending its source to {self.host.name}")
             archive = subprocess.check_output(["tar", "-czf", "-", "-C", self.folder, "."])
@@ -106,7 +116,7 @@ class RemoteBench:
                     f"Correct its edgeprov_{name}"
                 )
 
-    def _install(self, found: Reply) -> None:
+    def _install(self, found: Reply) -> bool:
         lacking = [p for p in self.toolchain.packages if p.provides in found.lines("lacks")]
         if lacking and not found.lines("apt"):
             names = ", ".join(item.provides for item in lacking)
@@ -114,10 +124,13 @@ class RemoteBench:
         if packages := [item.package for item in lacking]:
             self.say(f"installing on {self.host.name}: {' '.join(packages)}")
             root = not found.lines("privileged")
-            self.link.shell.run("install_package", self.link.prefix, *packages, root=root)
+            shell, prefix = self.link.shell, self.link.prefix
+            shell.run("install_package", prefix, *packages, root=root, seconds=APT_SECONDS)
+        return bool(lacking)
 
     def _ask(self, verb: str, *arguments: str, data: bytes = b"") -> Reply:
-        return self.link.shell.run("workshop", verb, self.folder.name, *arguments, data=data)
+        shell, key, seconds = self.link.shell, self.folder.name, _BRING_SECONDS * (verb == "bring")
+        return shell.run("workshop", verb, key, *arguments, data=data, seconds=seconds)
 
     def _patiently(self, verb: str, *arguments: str, data: bytes = b"") -> Reply:
         """Every verb can be repeated safely."""

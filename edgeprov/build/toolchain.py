@@ -2,9 +2,10 @@
 
 import dataclasses
 import functools
+import platform
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edgeprov.apt import RELEASES, Release, own_codename
 from edgeprov.arch import DEBIAN_NAMES, SYSTEM_NAMES, TRIPLES, Arch, System, controller_arch
@@ -28,6 +29,21 @@ class Machine:
 
 
 @dataclass(frozen=True)
+class Controller:
+    """All that keys depend on of the machine that plans."""
+
+    arch: Arch = field(default_factory=controller_arch)
+    release: str = field(default_factory=own_codename)
+    glibc: str = field(default_factory=lambda: platform.libc_ver()[1])
+    compilers: dict[str, str] = field(default_factory=dict, compare=False)
+    """Those that are not asked, by name, with what each calls itself."""
+
+    def compiler(self, name: str) -> str:
+        asked = name not in self.compilers and shutil.which(name)
+        return version_line(name) if asked else self.compilers.get(name, "not installed")
+
+
+@dataclass(frozen=True)
 class Toolchain:
     arch: Arch
     release: Release | None = None
@@ -40,21 +56,25 @@ class Toolchain:
     """Programs that must be beside the compiler."""
     libraries: tuple[Prerequisite, ...] = ()
     """Development packages for the target, each with its file in the target's library folder."""
+    controller: Controller = field(default_factory=Controller)
 
     @classmethod
-    def of_release(cls, codename: str, arch: Arch, mirror: str | None) -> "Toolchain":
+    def of_release(
+        cls, codename: str, arch: Arch, mirror: str | None, controller: Controller
+    ) -> "Toolchain":
         """That release's compiler. For the controller's release, or an unknown one, its own."""
-        return cls(arch, None if codename == own_codename() else RELEASES.get(codename), mirror)
+        release = None if codename == controller.release else RELEASES.get(codename)
+        return cls(arch, release, mirror, controller=controller)
 
     @classmethod
-    def on(cls, host: Machine, arch: Arch) -> "Toolchain":
-        return cls(arch, RELEASES.get(host.release), host=host)
+    def on(cls, host: Machine, arch: Arch, controller: Controller) -> "Toolchain":
+        return cls(arch, RELEASES.get(host.release), host=host, controller=controller)
 
     def having(self, *tools: Prerequisite, libraries: tuple[Prerequisite, ...] = ()) -> "Toolchain":
         release = self.release
         if libraries and not (release or self.native or self.host):
             # Another architecture's packages are never installed on the controller.
-            release = RELEASES.get(own_codename())
+            release = RELEASES.get(self.controller.release)
         return dataclasses.replace(self, release=release, tools=tools, libraries=libraries)
 
     def __str__(self) -> str:
@@ -76,7 +96,7 @@ class Toolchain:
 
     @property
     def native(self) -> bool:
-        return self.arch == (self.host.arch if self.host else controller_arch())
+        return self.arch == (self.host or self.controller).arch
 
     @property
     def prefix(self) -> str:
@@ -109,7 +129,7 @@ class Toolchain:
         if self.host or not self.release:
             return None
         names = tuple(item.package for item in self.packages) + SHELL_PACKAGES * bool(self.tools)
-        return Root(self.release, DEBIAN_NAMES[controller_arch()], names, self.mirror)
+        return Root(self.release, DEBIAN_NAMES[self.controller.arch], names, self.mirror)
 
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:
@@ -125,9 +145,9 @@ class Toolchain:
             return f"{self.arch}: {self.release.codename}"
         if self.host:
             return f"{self.arch}: {self.host.compiler or self.host.system}"
-        return f"{self.arch}: {_version(self.cxx) if shutil.which(self.cxx) else 'not installed'}"
+        return f"{self.arch}: {self.controller.compiler(self.cxx)}"
 
 
 @functools.cache
-def _version(compiler: str) -> str:
-    return subprocess.check_output([compiler, "--version"], text=True).partition("\n")[0]
+def version_line(*compiler: str) -> str:
+    return subprocess.check_output([*compiler, "--version"], text=True).partition("\n")[0]

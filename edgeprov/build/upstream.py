@@ -6,12 +6,13 @@ from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 from edgeprov.build import private
+from edgeprov.build.bom import Material
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.errors import EdgeprovError
+from edgeprov.hashing import fingerprint
 from edgeprov.sources.base import Source, SourceError
-from edgeprov.sources.choice import pins
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Edit:
     new: str
     required: bool = True
     """If not, a source without the old text is taken not to need the edit."""
+
+    @property
+    def pin(self) -> str:
+        return f"{self.file} {fingerprint(astuple(self))}"
 
     def apply(self, tree: Path) -> None:
         path = tree / self.file
@@ -54,6 +59,7 @@ class Upstream:
     runtime: Sequence[str] = ()
     """Libraries of the toolchain that a board may lack. The result gets its own copies."""
     check: Callable[[Path], object] = lambda tree: None
+    license: str = field(kw_only=True)
 
     def build(
         self, name: str, title: str, toolchain: Toolchain, needs: tuple[Build, ...] = ()
@@ -78,11 +84,11 @@ class Upstream:
             if toolchain.system == "linux":
                 private.seal(shop.out)
 
-        edits = [astuple(edit) for edit in self.edits]
+        own = Material(title, self.license, "", self.sources, [edit.pin for edit in self.edits])
         return Build(
             name,
             f"{title} for {toolchain.target}",
-            {"revision": 1, "sources": pins(self.sources), "edits": edits, "keep": self.products},
+            {"revision": 1, "keep": self.products},
             make,
             commands,
             needs,
@@ -90,6 +96,7 @@ class Upstream:
             tools=(private.PATCHELF, *(t for s in self.sources for t in s.prerequisites)),
             files=self.files,
             gather=gather,
+            materials=(own, *(Material(lib, private.LICENSES[lib]) for lib in self.runtime)),
         )
 
     def _prepare(self, tree: Path) -> None:

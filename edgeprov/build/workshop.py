@@ -1,6 +1,7 @@
 """Where a build is made: a folder that outlives an interruption, and a log."""
 
 import functools
+import json
 import os
 import re
 import shutil
@@ -12,11 +13,12 @@ from edgeprov.build.bench import Bench
 from edgeprov.build.recipe import Command
 from edgeprov.errors import EdgeprovError
 from edgeprov.sources.base import PinnedFile, Source
-from edgeprov.sources.choice import first_available
+from edgeprov.sources.choice import first_at_hand, first_available
 
 SOURCE = "source"
 """The folder of a build's source tree."""
 
+_USED = "sources-used.json"
 _ERROR = re.compile(
     r"^(CMake Error.*\n.*|.*(\berror: |undefined reference|^ERROR|Error ?: |\*\*\* ).*)$",
     re.MULTILINE,
@@ -51,11 +53,21 @@ class Workshop:
     def source(self) -> Path:
         return self.folder / SOURCE
 
+    @property
+    def sources_used(self) -> dict[str, str]:
+        """As in a Provenance."""
+        record = self.folder / _USED
+        return dict(json.loads(record.read_text())) if record.exists() else {}
+
+    def _note(self, source: Source, content: str) -> None:
+        fresh = self.folder / f"{_USED}.new"
+        fresh.write_text(json.dumps(self.sources_used | {source.pin: content}))
+        fresh.replace(self.folder / _USED)
+
     def fetch(self, sources: Sequence[PinnedFile], setting: str) -> Path:
-        kept = next(filter(None, (file.kept(self.downloads) for file in sources)), None)
-        return kept or first_available(
-            sources, lambda file: file.fetch(self.downloads), setting, self.say
-        )
+        file = first_at_hand(sources, self.downloads, setting, self.say)
+        self._note(file, file.pin)
+        return file.place(self.downloads)
 
     def checkout(
         self, sources: Sequence[Source], setting: str, prepare: Callable[[Path], object]
@@ -68,8 +80,9 @@ class Workshop:
 
         def take(source: Source) -> None:
             shutil.rmtree(fresh, ignore_errors=True)
-            source.checkout(fresh, self.downloads)
+            content = source.checkout(fresh, self.downloads)
             prepare(fresh)
+            self._note(source, content)
             fresh.rename(self.source)
 
         if not self.source.exists():

@@ -1,57 +1,46 @@
 """What the tasks do. Those that concern boards return the exit status."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
-from edgeprov import controller, prerequisites
+from edgeprov import controller, pinning, prerequisites
 from edgeprov.board import governors
 from edgeprov.board.facts import CLOCK_NAMES
 from edgeprov.build.cache import Cache
-from edgeprov.cli import display, playbook
+from edgeprov.cli import display, playbook, retry
 from edgeprov.cli.models import convert
 from edgeprov.config.board import Board
 from edgeprov.config.inventory import Lab
 from edgeprov.config.profiles import load_profiles
+from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Plan
 from edgeprov.report import BoardReport, Outcome, Report
 
 
-def provision(lab: Lab, options: playbook.Options, as_json: bool) -> int:
-    packages = controller.missing_packages(lab.boards)
+def provision(lab: Lab, options: playbook.Options, only_failed: bool, as_json: bool) -> int:
+    if only_failed and not (lab := retry.narrow(lab)).boards:
+        return display.conclude(Report(), as_json, lambda _: print("No board is left to retry."))
+    packages = controller.missing_packages(_driven_from_here(lab))
     if options.check and packages:
         return plan(lab, offline=False, as_json=as_json)
     # The playbook would install them too, but only here can sudo ask for a password.
     prerequisites.install(packages, display.say)
-    report = Report.merged(playbook.run(lab, options), options.check)
-    return _conclude(report, as_json, display.show_plan if options.check else display.show_results)
+    report = playbook.report(lab, options)
+    if options.check:
+        return display.conclude(report, as_json, display.show_plan)
+    retry.record(lab, report)
+    return display.conclude(report, as_json, display.show_results)
 
 
-def _conclude(report: Report, as_json: bool, show: Callable[[Report], None]) -> int:
-    if as_json:
-        print(report.model_dump_json(indent=2))
-    else:
-        show(report)
-    return int(any(board.status != "ok" for board in report.boards))
-
-
-def status(lab: Lab, as_json: bool) -> int:
-    report = Report.merged(playbook.run(lab, playbook.Options(check=True)), check=True)
-    failed = _conclude(report, as_json, display.show_status)
-    return failed or int(any(board.drift for board in report.boards))
-
-
-def remove(lab: Lab, options: playbook.Options, as_json: bool) -> int:
-    report = Report.merged(playbook.run(lab, options, "remove"), options.check)
-    return _conclude(report, as_json, display.show_removal)
+def _driven_from_here(lab: Lab) -> list[Board]:
+    return [board for board in lab.boards if not board.settings.worker]
 
 
 def build(lab: Lab, options: playbook.Options, as_json: bool) -> int:
     if options.check:
         return plan(lab, offline=True, as_json=as_json)
-    prerequisites.install(controller.missing_packages(lab.boards), display.say)
-    report = Report.merged(playbook.run(lab, options, "build"), check=False)
-    return _conclude(report, as_json, display.show_builds)
+    prerequisites.install(controller.missing_packages(_driven_from_here(lab)), display.say)
+    return display.conclude(playbook.report(lab, options, "build"), as_json, display.show_builds)
 
 
 def models(lab: Lab, as_json: bool) -> int:
@@ -64,20 +53,18 @@ def models(lab: Lab, as_json: bool) -> int:
 
 
 def plan(lab: Lab, offline: bool, as_json: bool) -> int:
-    packages = controller.missing_packages(lab.boards)
+    packages = controller.missing_packages(_driven_from_here(lab))
     if packages:
         display.say(f"provision would install on this machine: {' '.join(packages)}")
-    # Without its packages, a virtual board cannot be switched on.
-    linux = [board for board in lab.boards if board.settings.system == "linux"]
-    asked = [board for board in linux if not (offline or (packages and board.sandboxed))]
-    answers = {}
-    if asked:
-        outcomes = playbook.run(
-            Lab(lab.inventory, asked, lab.vault_password), playbook.Options(True)
-        )
-        answers = {outcome.board.name: outcome for outcome in outcomes}
+
+    def can_be_asked(board: Board) -> bool:
+        """Without its packages, a virtual board cannot be switched on."""
+        return board.settings.system == "linux" and not (offline or (packages and board.sandboxed))
+
+    asked = lab.having(can_be_asked)
+    answers = playbook.run(asked, playbook.Options(check=True)) if asked.boards else {}
     report = Report.merged([_or_assumed(b, answers.get(b.name)) for b in lab.boards], check=True)
-    _conclude(report, as_json, display.show_plan)
+    display.conclude(report, as_json, display.show_plan)
     return int(any(board.status == "failed" for board in report.boards))
 
 
@@ -89,11 +76,15 @@ def _or_assumed(board: Board, answer: Outcome | None) -> Outcome:
     report = outcome.board
     if answer:
         report.status, report.error = answer.board.status, answer.board.error
+    try:
+        report.notes = pinning.review(board, board.assumed_abi)
+    except EdgeprovError as error:
+        report.status, report.error = "failed", str(error)
     if board.settings.system != "linux":
-        report.notes = ["only built for, by `edgeprov build`"]
+        report.notes += ["only built for, by `edgeprov build`"]
         return outcome
     report.changed = True
-    report.notes = [f"not probed: assumed to be a bare {board.assumed_arch} board with OpenCL"]
+    report.notes += [f"not probed: assumed to be a bare {board.assumed_abi.arch} board with OpenCL"]
     report.changes = [
         *(f"install {part.title}" for part in assumed.parts(board.engines)),
         *(

@@ -3,7 +3,7 @@
 import sys
 import textwrap
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -50,6 +50,15 @@ class Progress:
         self._console.print(Text.assemble((f"{minutes:2}:{seconds:02}  ", "dim"), message))
 
 
+def conclude(report: Report, as_json: bool, show: Callable[[Report], None]) -> int:
+    """Print it, and give the exit status."""
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    else:
+        show(report)
+    return int(any(board.status != "ok" for board in report.boards))
+
+
 def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title in header:
@@ -70,6 +79,8 @@ def show_results(report: Report) -> None:
         print("A virtual board runs OpenCL on this machine's CPU. Its timings are not a board's.")
     if all(board.status == "ok" and not board.changes for board in report.boards):
         print("Nothing was built and nothing was changed.")
+    if (failed := sum(board.status != "ok" for board in report.boards)) and len(report.boards) > 1:
+        print(f"{failed} of {len(report.boards)} boards failed. --retry takes only those.")
 
 
 def _rows(board: BoardReport) -> list[list[str]]:
@@ -105,14 +116,18 @@ def _details(board: BoardReport) -> list[str]:
     return lines
 
 
+def _origin(build: BuildReport) -> str:
+    return "cached" if build.cached else "fetched" if build.fetched else "built"
+
+
 def show_builds(report: Report) -> None:
     """After a run that only builds."""
     made = [build for build in report.builds if Path(build.archive).exists()]
-    rows = [[b.title, "cached" if b.cached else "built", b.archive] for b in made]
+    rows = [[b.title, _origin(b), b.archive] for b in made]
     if rows:
         show_table(["build", "state", "archive"], rows)
     for board in report.boards:
-        show_lines(board.label, [board.error or f"its builds use {board.toolchain}"])
+        show_lines(board.label, [board.error or f"its builds use {board.toolchain}", *board.notes])
 
 
 def show_status(report: Report) -> None:
@@ -124,11 +139,19 @@ def show_status(report: Report) -> None:
         print("`edgeprov provision` puts that right.")
 
 
-def show_removal(report: Report) -> None:
+def show_upkeep(report: Report) -> None:
+    verb = "would" if report.check else "did"
+
+    def freeing(count: int) -> list[str]:
+        return [f"{verb} free {count / (1 << 20):,.1f} MiB"] if count else []
+
     for board in report.boards:
-        done = [f"{'would' if report.check else 'did'} {change}" for change in board.changes]
-        lines = [*(done or ["edgeprov has nothing on it"]), *board.notes]
+        done = [f"{verb} {change}" for change in board.changes] or ["nothing to do"]
+        lines = [*done, *freeing(board.freed_bytes), *board.notes]
         show_lines(board.label, [f"{board.status}: {board.error}"] if board.error else lines)
+    if cache := report.cache:
+        lines = [*(f"{verb} delete {path}" for path in cache.removed), *freeing(cache.freed_bytes)]
+        show_lines("the cache", lines or [cache.error or "nothing to do"])
 
 
 def _show_recipe(build: BuildReport) -> None:
@@ -137,7 +160,8 @@ def _show_recipe(build: BuildReport) -> None:
     for name, text in build.files.items():
         lines += [f"with {name}:", *(f"  | {line}" for line in text.splitlines())]
     lines += [f"$ {command}" for command in build.commands]
-    show_lines(f"{'cached' if build.cached else 'would build'}: {build.title} ({build.key})", lines)
+    state = "cached" if build.cached else "would build" if build.needed else "not needed"
+    show_lines(f"{state}: {build.title} ({build.key})", lines)
 
 
 def show_plan(report: Report) -> None:

@@ -1,7 +1,7 @@
 """From ansible-runner's events to progress and an outcome for each board."""
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -13,6 +13,8 @@ from edgeprov.report import BoardReport, Outcome
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MASK = "$REDACTED$"
 """What ansible-core 2.22 and newer put wherever a vault's value occurs, in host names too."""
+_FOR_ALL = (".validate", ".plan_rollout", ".next_wave")
+"""The actions that run once."""
 _NO_RESULT = (
     "Ansible gave no readable result for it. If a vault holds a common word, Ansible masks that "
     "word in results: move it out of the vault"
@@ -24,8 +26,8 @@ class Events:
         self._boards = {board.name: board for board in boards}
         self._progress = progress
         self.outcomes = {board.name: _unheard_of(board) for board in boards}
-        self.other_output: list[str] = []
-        self.finished = False
+        self._other_output: list[str] = []
+        self._finished = False
 
     def handle(self, event: dict[str, Any]) -> bool:
         """Returns False, so that the event is not written to disk."""
@@ -37,17 +39,34 @@ class Events:
                 for board in self._concerned(data):
                     self._record(board, kind.removeprefix("runner_on_"), data["res"])
             case "playbook_on_stats":
-                self.finished = True
+                self._finished = True
+                if (data.get("failures") or data.get("dark")) and self._all_well:
+                    self.fail_the_rest("failed", "ansible-playbook failed; run it to see why")
             case "runner_on_file_diff":
                 self._progress.say(text)
             case _ if text.startswith(PROGRESS):
                 self._progress.say(text.removeprefix(PROGRESS))
             case _:
-                self.other_output.append(text)
+                self._other_output.append(text)
         return False
 
+    @property
+    def _all_well(self) -> bool:
+        return all(outcome.board.status == "ok" for outcome in self.outcomes.values())
+
+    def close(self, ending: str) -> None:
+        """The job has ended in that way."""
+        if not self._finished:
+            output = "\n".join(filter(None, self._other_output[-20:]))
+            self.fail_the_rest("failed", f"ansible-playbook ended early, with {ending}:\n{output}")
+
+    def fail_the_rest(self, status: Literal["failed", "unreachable"], cause: str) -> None:
+        for report in (outcome.board for outcome in self.outcomes.values()):
+            if report.error in (None, _NO_RESULT):
+                report.status, report.error = status, cause
+
     def _concerned(self, data: dict[str, Any]) -> list[Board]:
-        if data["task_action"].endswith(".validate"):  # It runs once, for all.
+        if data["task_action"].endswith(_FOR_ALL):
             return list(self._boards.values())
         if data["host"] in self._boards:
             return [self._boards[data["host"]]]

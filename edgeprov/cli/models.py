@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from edgeprov import prerequisites
+from edgeprov.build import locks
 from edgeprov.build.cache import Cache
 from edgeprov.build.maker import Maker
 from edgeprov.build.recipe import Build
@@ -39,28 +40,31 @@ class ModelsReport(BaseModel):
 
 def convert(boards: list[Board]) -> ModelsReport:
     builds: dict[str, Build] = {}
+    first_user: dict[str, Board] = {}
+    cache = Cache.default()
     reports: dict[str, ModelReport] = {}
     for board in boards:
         for model in (kit.model for kit in Plan.assumed(board).kits.values()):
             builds[model.key] = model
+            first_user.setdefault(model.key, board)
             report = ModelReport(title=model.title, key=model.key, boards=[])
             reports.setdefault(model.key, report).boards.append(board.name)
     steps = [step for build in builds.values() for step in build.closure()]
     prerequisites.install(prerequisites.missing(p for s in steps for p in s.prerequisites), say)
-    with Progress() as progress:
+    with Progress() as progress, locks.using(cache.root, "models", progress.say):
         progress.stage("Converting")
         for key, build in builds.items():
-            _fill_in(reports[key], build, Maker(Cache.default(), progress.say))
+            _fill_in(reports[key], build, Maker(first_user[key].supply(cache, progress.say)))
     return ModelsReport(models=list(reports.values()))
 
 
 def _fill_in(report: ModelReport, model: Build, maker: Maker) -> None:
     try:
-        for step in model.closure():
+        for step in maker.supply.to_make([model]):
             maker.ensure(step)
     except EdgeprovError as error:
         report.error = str(error)
         return
-    findings = Findings.read(maker.cache, model)
+    findings = Findings.read(maker.supply.cache, model)
     report.on_cpu, report.images = findings.on_cpu, findings.images
-    report.archive = maker.cache.archive(model)
+    report.archive = maker.supply.cache.archive(model)

@@ -1,27 +1,27 @@
-"""Running a playbook through ansible-runner."""
+"""Running a playbook: one job here, and one for each worker that the boards name."""
 
+import contextlib
 import getpass
-import json
-import os
-import shlex
+import shutil
 import signal
-import sysconfig
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import ansible_runner
-from ansible import constants
-
+from edgeprov.build import locks
+from edgeprov.build.cache import Cache
+from edgeprov.cli import workers
 from edgeprov.cli.display import Progress
 from edgeprov.cli.events import Events
+from edgeprov.cli.job import Job
 from edgeprov.config.fields import unknown
 from edgeprov.config.inventory import Lab
-from edgeprov.errors import EdgeprovError, InputError
-from edgeprov.report import Outcome
+from edgeprov.errors import InputError, UnreachableError
+from edgeprov.report import Outcome, Report
+from edgeprov.steps.running import RESULTS
 
 _TAGS = ("build", "deploy", "all")
 
@@ -32,6 +32,9 @@ class Options:
     diff: bool = False
     tags: str = ""
     ask_become_pass: bool = False
+    attachments: Path | None = None
+    results: Path | None = None
+    """Where the files go that the playbook brings back."""
 
     def __post_init__(self) -> None:
         for tag in filter(None, self.tags.split(",")):
@@ -39,11 +42,14 @@ class Options:
                 raise InputError(f"--tags: {unknown('tag', tag, _TAGS)}")
 
 
-def run(lab: Lab, options: Options, name: str = "provision") -> list[Outcome]:
-    """An outcome for each of the lab's boards."""
+def report(lab: Lab, options: Options, name: str = "provision") -> Report:
+    return Report.merged(list(run(lab, options, name).values()), options.check)
+
+
+def run(lab: Lab, options: Options, name: str = "provision") -> dict[str, Outcome]:
+    """An outcome for each of the lab's boards, in their order."""
     flags = ["--check"] * options.check + ["--diff"] * options.diff
     flags += ["--tags", options.tags] if options.tags else []
-    # Passwords are typed at Ansible's prompts, so they reach no file, variable or command line.
     answers = {}
     if options.ask_become_pass:
         flags.append("--ask-become-pass")
@@ -52,55 +58,39 @@ def run(lab: Lab, options: Options, name: str = "provision") -> list[Outcome]:
         flags.append("--ask-vault-pass")
         answers[r"Vault password.*:\s*$"] = lab.vault_password
 
-    with Progress() as progress:
-        events = Events(lab.boards, progress)
-        status = _run(name, lab, flags, answers, events.handle)
-    if not events.finished:
-        output = "\n".join(events.other_output[-20:])
-        raise EdgeprovError(f"ansible-playbook ended early, with status {status}:\n{output}")
-    outcomes = list(events.outcomes.values())
-    if status and all(outcome.board.status == "ok" for outcome in outcomes):
-        raise EdgeprovError(f"ansible-playbook failed with status {status}; run it to see why")
-    return outcomes
+    def work(worker: str | None) -> dict[str, Outcome]:
+        part = lab.having(lambda board: board.settings.worker == worker)
+        events = Events(part.boards, progress)
+        with TemporaryDirectory(prefix="edgeprov-") as private:
+            job = Job(name, part, flags, answers, options.attachments, Path(private), events, stop)
+            try:
+                events.close(workers.run_on(worker, job) if worker else job.run_here())
+            except UnreachableError as error:
+                events.fail_the_rest("unreachable", str(error))
+            if options.results and (job.artifacts / RESULTS).is_dir():
+                shutil.copytree(job.artifacts / RESULTS, options.results, dirs_exist_ok=True)
+        return events.outcomes
+
+    sites = list(dict.fromkeys(board.settings.worker for board in lab.boards))
+    with (
+        Progress() as progress,
+        locks.using(Cache.default().root, name, progress.say),
+        _interruptible() as stop,
+        ThreadPoolExecutor(len(sites)) as pool,
+    ):
+        found = {board: each for part in pool.map(work, sites) for board, each in part.items()}
+    return {board.name: found[board.name] for board in lab.boards}
 
 
-def _run(
-    name: str,
-    lab: Lab,
-    flags: list[str],
-    answers: dict[str, str],
-    handle: Callable[[dict[str, Any]], bool],
-) -> int:
-    checking = constants.config.get_config_value("HOST_KEY_CHECKING")
-    environment = {
-        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]),
-        # ansible-runner turns it off otherwise, whatever ansible.cfg says.
-        "ANSIBLE_HOST_KEY_CHECKING": str(checking),
-    }
+@contextlib.contextmanager
+def _interruptible() -> Iterator[threading.Event]:
+    """Ctrl-C takes effect once the jobs have been stopped."""
     stop = threading.Event()
     handlers = {s: signal.signal(s, lambda *_: stop.set()) for s in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with TemporaryDirectory(prefix="edgeprov-") as private:
-            hosts = Path(private, "hosts")
-            hosts.write_text("\n".join(board.name for board in lab.boards))
-            Path(private, "env").mkdir()
-            Path(private, "env/settings").write_text(json.dumps({"pexpect_timeout": 0.2}))
-            runner = ansible_runner.run(
-                private_data_dir=private,
-                project_dir=str(Path.cwd()),
-                playbook=f"edgeprov.lab.{name}",
-                cmdline=shlex.join(["-i", str(lab.inventory), "--limit", f"@{hosts}", *flags]),
-                envvars=environment,
-                passwords=answers,
-                suppress_env_files=True,
-                fact_cache_type="memory",
-                quiet=True,
-                event_handler=handle,
-                cancel_callback=stop.is_set,
-            )
+        yield stop
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
     if stop.is_set():
         raise KeyboardInterrupt
-    return int(runner.rc)

@@ -1,183 +1,148 @@
 """The tasks' names and flags. Their work is imported late, so that --help is quick."""
 
-import functools
-import inspect
-import sys
-import warnings
-from collections.abc import Callable
-from json import dumps
 from pathlib import Path
-from typing import Any
 
-from invoke.collection import Collection
 from invoke.context import Context
-from invoke.exceptions import Exit
-from invoke.tasks import Task
 
-from edgeprov.errors import EdgeprovError, InputError
+from edgeprov.cli.registry import Call, lab_task, namespace, task, whole_number
 
-_INTERRUPTED = 130
-_HELP = {
-    "inventory": "An Ansible inventory: a file or a folder. Default: inventory",
-    "board": "A host, or a profile. A profile means its real boards, or else its virtual ones",
-    "limit": "An Ansible host pattern",
-    "json": "Print one JSON document on standard output",
-    "check": "Change nothing, and say what would change. Invoke's --dry does the same",
-    "diff": "Show the text of what changes",
-    "tags": "Run only these parts: build, deploy",
-    "offline": "Ask no board, and assume that each is bare",
-    "ask_become_pass": "Ask for the boards' sudo password",
-    "ask_vault_pass": "Ask for the Ansible Vault password",
-    "addresses": "[NAME=][USER@]HOST[:PORT], with commas between several; or @FILE",
-    "user": "The login user, where an address names none. Default: root",
-    "key": "The SSH key to install. Default: the first of ssh's usual ones",
-    "accept_new_key": "Replace a pinned host key, as after reflashing",
-    "folder": "Where to write the lab",
-}
-
-namespace = Collection()
+__all__ = ["namespace"]
 
 
-def _task(body: Callable[..., None]) -> Callable[..., None]:
-    """Register a task. This is the one place where an error becomes a message and a status."""
-
-    @functools.wraps(body)
-    def guarded(*arguments: Any, **flags: Any) -> None:
-        # Ansible's imports warn of things that users can do nothing about.
-        warnings.filterwarnings("ignore", module="ansible")
-        try:
-            body(*arguments, **flags)
-        except (EdgeprovError, OSError) as error:
-            if flags.get("json"):
-                print(dumps({"version": 1, "error": str(error), "boards": [], "builds": []}))
-            print(f"error: {error}", file=sys.stderr)
-            raise Exit(code=getattr(error, "exit_status", 1)) from error
-        except KeyboardInterrupt as error:
-            raise Exit("Interrupted. Run again to resume.", _INTERRUPTED) from error
-
-    flags = list(inspect.signature(body).parameters)[1:]
-    described = {flag: _HELP[flag] for flag in flags}
-    namespace.add_task(Task(guarded, help=described, auto_shortflags=False))
-    return body
+def _given(locked: bool, bundle: str = "", reboot: bool = False) -> dict[str, object]:
+    """The settings that these flags stand for. A flag that is absent leaves the inventory's."""
+    flags = {"locked": locked, "bundle": bundle and str(Path(bundle).absolute()), "reboot": reboot}
+    return {name: value for name, value in flags.items() if value}
 
 
-@_task
+@lab_task
 def provision(
-    context: Context,
-    inventory: str = "inventory",
-    board: str = "",
-    limit: str = "",
+    call: Call,
     check: bool = False,
     diff: bool = False,
     tags: str = "",
+    retry: bool = False,
+    reboot: bool = False,
+    locked: bool = False,
+    bundle: str = "",
     ask_become_pass: bool = False,
-    ask_vault_pass: bool = False,
-    json: bool = False,
-) -> None:
+) -> int:
     """Build, install and prove the engines on boards."""
     from edgeprov.cli import commands, playbook
-    from edgeprov.config.inventory import load
 
-    lab = load(Path(inventory), board, limit, ask_vault_pass)
-    options = playbook.Options(check or context.config.run.dry, diff, tags, ask_become_pass)
-    raise Exit(code=commands.provision(lab, options, json))
+    lab = call.lab(**_given(locked, bundle, reboot))
+    options = playbook.Options(check or call.dry, diff, tags, ask_become_pass)
+    return commands.provision(lab, options, retry, call.json)
 
 
-@_task
-def plan(
-    context: Context,
-    inventory: str = "inventory",
-    board: str = "",
-    limit: str = "",
-    offline: bool = False,
-    ask_vault_pass: bool = False,
-    json: bool = False,
-) -> None:
+@lab_task
+def plan(call: Call, offline: bool = False, locked: bool = False, bundle: str = "") -> int:
     """Show what would be built and changed. Boards need not be switched on."""
     from edgeprov.cli import commands
-    from edgeprov.config.inventory import load
 
-    raise Exit(
-        code=commands.plan(load(Path(inventory), board, limit, ask_vault_pass), offline, json)
-    )
+    return commands.plan(call.lab(**_given(locked, bundle)), offline, call.json)
 
 
-@_task
-def build(
-    context: Context,
-    inventory: str = "inventory",
-    board: str = "",
-    limit: str = "",
-    ask_become_pass: bool = False,
-    ask_vault_pass: bool = False,
-    json: bool = False,
-) -> None:
+@lab_task
+def build(call: Call, locked: bool = False, ask_become_pass: bool = False) -> int:
     """Fill the cache for boards as the inventory declares them. They need not be switched on."""
     from edgeprov.cli import commands, playbook
-    from edgeprov.config.inventory import load
 
-    lab = load(Path(inventory), board, limit, ask_vault_pass)
-    options = playbook.Options(context.config.run.dry, ask_become_pass=ask_become_pass)
-    raise Exit(code=commands.build(lab, options, json))
+    options = playbook.Options(call.dry, ask_become_pass=ask_become_pass)
+    return commands.build(call.lab(**_given(locked)), options, call.json)
 
 
-@_task
-def models(
-    context: Context,
-    inventory: str = "inventory",
-    board: str = "",
-    limit: str = "",
-    ask_vault_pass: bool = False,
-    json: bool = False,
-) -> None:
+@lab_task
+def models(call: Call) -> int:
     """Convert and check each engine's model, without building the engines."""
     from edgeprov.cli import commands
-    from edgeprov.config.inventory import load
 
-    lab = load(Path(inventory), board, limit, ask_vault_pass)
-    dry = context.config.run.dry
-    raise Exit(code=commands.plan(lab, True, json) if dry else commands.models(lab, json))
+    lab = call.lab()
+    return commands.plan(lab, True, call.json) if call.dry else commands.models(lab, call.json)
 
 
-@_task
-def status(
-    context: Context,
-    inventory: str = "inventory",
-    board: str = "",
-    limit: str = "",
-    ask_vault_pass: bool = False,
-    json: bool = False,
-) -> None:
+@lab_task
+def lock(call: Call, offline: bool = False, check: bool = False) -> int:
+    """Pin every source, model, patch and toolchain in edgeprov.lock."""
+    from edgeprov.cli import locking
+
+    lab = call.lab(locked=False, bundle=None)
+    return locking.lock(lab, offline, check or call.dry, call.json)
+
+
+@lab_task
+def bundle(call: Call, file: str, locked: bool = False, ask_become_pass: bool = False) -> int:
+    """Pack all that boards get into one file, for a lab with no internet and no compiler."""
+    from edgeprov.cli import bundling, playbook
+
+    lab = call.lab(**_given(locked), bundle=None, worker=None)
+    options = playbook.Options(call.dry, ask_become_pass=ask_become_pass)
+    return bundling.bundle(lab, Path(file), options, call.json)
+
+
+@lab_task
+def status(call: Call, locked: bool = False, bundle: str = "") -> int:
     """Say how each board differs from the inventory, and exit 1 if any does."""
-    from edgeprov.cli import commands
-    from edgeprov.config.inventory import load
+    from edgeprov.cli import upkeep
 
-    raise Exit(code=commands.status(load(Path(inventory), board, limit, ask_vault_pass), json))
+    return upkeep.status(call.lab(**_given(locked, bundle)), call.json)
 
 
-@_task
-def remove(
-    context: Context,
-    inventory: str = "inventory",
-    board: str = "",
-    limit: str = "",
+@lab_task
+def run(
+    call: Call,
+    program: str,
+    args: str = "",
+    send: list[str] | None = None,
+    timeout: str = "3600",
+    output: str = "",
+) -> int:
+    """Run your own program on boards, in the provisioned environment, and collect its output."""
+    from edgeprov.cli import running
+
+    seconds = whole_number("timeout", timeout, least=1)
+    request = running.Request(Path(program), args, [*map(Path, send or [])], seconds, output)
+    return running.run(call.lab(), request, call.dry, call.json)
+
+
+@lab_task
+def rollback(call: Call, check: bool = False, ask_become_pass: bool = False) -> int:
+    """Make each board's previous generation live again."""
+    from edgeprov.cli import playbook, upkeep
+
+    call.require_selection("rollback")
+    options = playbook.Options(check or call.dry, ask_become_pass=ask_become_pass)
+    return upkeep.undo("rollback", call.lab(), options, call.json)
+
+
+@lab_task
+def remove(call: Call, check: bool = False, ask_become_pass: bool = False) -> int:
+    """Undo all that edgeprov did to boards. Packages that it installed are listed, and stay."""
+    from edgeprov.cli import playbook, upkeep
+
+    call.require_selection("remove")
+    options = playbook.Options(check or call.dry, ask_become_pass=ask_become_pass)
+    return upkeep.undo("remove", call.lab(), options, call.json)
+
+
+@lab_task
+def gc(
+    call: Call,
+    days: str = "30",
+    offline: bool = False,
     check: bool = False,
     ask_become_pass: bool = False,
-    ask_vault_pass: bool = False,
-    json: bool = False,
-) -> None:
-    """Undo all that edgeprov did to boards. Packages that it installed are listed, and stay."""
-    from edgeprov.cli import commands, playbook
-    from edgeprov.config.inventory import load
+) -> int:
+    """Free space on boards and, unless boards are named, in the cache."""
+    from edgeprov.cli import playbook, upkeep
 
-    if not (board or limit):
-        raise InputError("remove needs --board or --limit; for every board, give --limit all")
-    lab = load(Path(inventory), board, limit, ask_vault_pass)
-    options = playbook.Options(check or context.config.run.dry, ask_become_pass=ask_become_pass)
-    raise Exit(code=commands.remove(lab, options, json))
+    age = whole_number("days", days, least=0)
+    options = playbook.Options(check or call.dry, ask_become_pass=ask_become_pass)
+    of_cache = None if (call.board or call.limit) and not offline else age
+    return upkeep.gc(call.lab(), options, offline, of_cache, call.json)
 
 
-@_task
+@task
 def enroll(
     context: Context,
     addresses: str,
@@ -187,33 +152,24 @@ def enroll(
     accept_new_key: bool = False,
     ask_vault_pass: bool = False,
     json: bool = False,
-) -> None:
+) -> int:
     """Pin boards' host keys, install your key, and add them to the inventory."""
     from edgeprov.cli import display, enrolling
     from edgeprov.enroll.enrolment import Enrolment
 
     enrolment = Enrolment(Path(inventory), user, key, accept_new_key, display.say)
-    dry = context.config.run.dry
-    raise Exit(code=enrolling.run(enrolment, addresses, ask_vault_pass, dry, json))
+    return enrolling.run(enrolment, addresses, ask_vault_pass, context.config.run.dry, json)
 
 
-@_task
-def validate(
-    context: Context,
-    inventory: str = "inventory",
-    board: str = "",
-    limit: str = "",
-    ask_vault_pass: bool = False,
-    json: bool = False,
-) -> None:
+@lab_task
+def validate(call: Call) -> None:
     """Check a lab's inventory and profiles, without connecting to anything."""
     from edgeprov.cli import commands
-    from edgeprov.config.inventory import load
 
-    commands.validate(load(Path(inventory), board, limit, ask_vault_pass), json)
+    commands.validate(call.lab(), call.json)
 
 
-@_task
+@task
 def boards(context: Context, inventory: str = "inventory", json: bool = False) -> None:
     """List the board profiles, a lab's own included."""
     from edgeprov.cli import commands
@@ -221,7 +177,7 @@ def boards(context: Context, inventory: str = "inventory", json: bool = False) -
     commands.boards(Path(inventory), json)
 
 
-@_task
+@task
 def init(context: Context, folder: str) -> None:
     """Write a starter lab, with one virtual board."""
     from edgeprov.cli import starter
@@ -229,7 +185,7 @@ def init(context: Context, folder: str) -> None:
     starter.write(Path(folder), dry=context.config.run.dry)
 
 
-@_task
+@task
 def schema(context: Context) -> None:
     """Print the JSON Schema of inventories and profiles, for editors."""
     from edgeprov.config.schema import schema_text

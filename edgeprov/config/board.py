@@ -1,14 +1,20 @@
 """A validated board."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgeprov.apt import own_codename
 from edgeprov.arch import SYSTEM_NAMES, Arch, controller_arch
-from edgeprov.build.toolchain import Machine
+from edgeprov.build.abi import Abi
+from edgeprov.build.bundle import Bundle
+from edgeprov.build.cache import Cache
+from edgeprov.build.stores import shared
+from edgeprov.build.supply import Supply
+from edgeprov.build.toolchain import Controller, Machine
 from edgeprov.config import builders
 from edgeprov.config.fields import unknown
+from edgeprov.config.lockfile import Lockfile
 from edgeprov.config.profiles import Profile
 from edgeprov.config.settings import Settings
 from edgeprov.engines.base import Engine, Target
@@ -26,19 +32,45 @@ class Board:
     sandboxed: bool
     """A virtual board that edgeprov itself runs."""
     builders: tuple[Machine, ...] = ()
+    lock: Lockfile | None = None
 
     @property
     def label(self) -> str:
         return label(self.name, self.settings.virtual)
 
     @property
-    def assumed_arch(self) -> Arch:
-        usual = None if self.settings.virtual else self.profile.spec.arch
-        return self.settings.arch or usual or controller_arch()
+    def locked_abi(self) -> Abi | None:
+        """What it answered when it was locked. A sandbox is whatever the inventory says."""
+        entry = self.lock.boards.get(self.name) if self.lock else None
+        return entry.abi if entry and entry.probed and not self.sandboxed else None
 
     @property
-    def assumed_release(self) -> str:
-        return self.settings.release or (own_codename() if self.sandboxed else "")
+    def assumed_abi(self) -> Abi:
+        """Until it answers: by the inventory, or else the lock, or else the profile."""
+        settings, usual = self.settings, None if self.settings.virtual else self.profile.spec.arch
+        release = own_codename() if self.sandboxed else ""
+        known = self.locked_abi or Abi(arch=usual or controller_arch(), release=release)
+        declared = {
+            "arch": settings.arch or known.arch,
+            "release": settings.release or known.release,
+        }
+        return known.model_copy(update=declared)
+
+    @property
+    def bundle(self) -> Bundle | None:
+        return Bundle.at(self.settings.bundle) if self.settings.bundle else None
+
+    @property
+    def controller(self) -> Controller:
+        return self.bundle.manifest.controller if self.bundle else Controller()
+
+    def supply(self, cache: Cache, say: Callable[[str], None]) -> Supply:
+        settings, supply = self.settings, Supply(cache, say, self.bundle)
+        if settings.shared_cache and not self.bundle:
+            supply.store, supply.sharing = shared(settings.shared_cache), settings.share_builds
+        if settings.locked and self.lock:
+            supply.refusal = self.lock.refusal
+        return supply
 
     def model(self, engine: str) -> Model:
         name = self.engines[engine].model

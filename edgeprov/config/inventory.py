@@ -1,7 +1,8 @@
 """A lab read outside a play, by Ansible's own loader."""
 
 import codecs
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ansible import constants
@@ -14,8 +15,9 @@ from ansible.template import Templar
 from ansible.vars.hostvars import HostVars
 from ansible.vars.manager import VariableManager
 
+from edgeprov import limits
 from edgeprov.config.board import Board
-from edgeprov.config.host import BOARDS, BUILDERS, Host
+from edgeprov.config.host import BOARDS, BUILDERS, Host, Variable
 from edgeprov.config.lab import select, validate
 from edgeprov.config.variables import read_host
 from edgeprov.errors import InputError
@@ -28,6 +30,11 @@ class Lab:
     """Those that were selected."""
     vault_password: str | None
     """If it was typed in."""
+    every: list[Board]
+    extra_variables: Mapping[str, object]
+
+    def having(self, wanted: Callable[[Board], bool]) -> "Lab":
+        return replace(self, boards=list(filter(wanted, self.boards)))
 
 
 @dataclass(frozen=True)
@@ -37,19 +44,28 @@ class Listing:
     vault_password: str | None
 
 
-def load(inventory: Path, board: str = "", limit: str = "", ask_vault_pass: bool = False) -> Lab:
+def load(
+    inventory: Path,
+    board: str = "",
+    limit: str = "",
+    ask_vault_pass: bool = False,
+    extra_variables: Mapping[str, object] | None = None,
+) -> Lab:
     """Validate every board of an inventory, and select some. Once for each process."""
     listing = read_hosts(inventory, ask_vault_pass, limit)
-    hosts = listing.hosts
+    extra = dict(extra_variables or {})
+    given = {name: Variable(value, "the command line") for name, value in extra.items()}
+    hosts = [replace(host, variables={**host.variables, **given}) for host in listing.hosts]
     builders = [host for host in hosts if BUILDERS in host.groups]
-    boards = validate(filter(_meant_as_a_board, hosts), builders)
-    if not boards:
+    every = validate(filter(_meant_as_a_board, hosts), builders)
+    if not every:
         raise InputError(f"{inventory} has no hosts in the group {BOARDS!r}; add your boards there")
-    boards = [candidate for candidate in boards if candidate.name in listing.within_limit]
+    boards = [candidate for candidate in every if candidate.name in listing.within_limit]
     if not boards:
         raise InputError(f"--limit: {limit!r} matches no board of {inventory}")
     chosen = select(boards, board) if board else boards
-    return Lab(inventory.absolute(), chosen, listing.vault_password)
+    limits.require_few_enough(len(chosen))
+    return Lab(inventory.absolute(), chosen, listing.vault_password, every, extra)
 
 
 def read_hosts(inventory: Path, ask_vault_pass: bool, limit: str = "") -> Listing:

@@ -1,14 +1,17 @@
 """From hosts' variables to validated boards. A profile's variables are the weakest."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from edgeprov.apt import RELEASES
 from edgeprov.arch import controller_arch
 from edgeprov.build.toolchain import Machine
-from edgeprov.config import builders
+from edgeprov.config import builders, lockfile
 from edgeprov.config.board import Board
 from edgeprov.config.fields import Strict, unknown
 from edgeprov.config.host import BOARDS, Host, Reading, Variable
+from edgeprov.config.lockfile import Lockfile
 from edgeprov.config.problems import InvalidLabError
 from edgeprov.config.profiles import Profile, load_profiles
 from edgeprov.config.settings import Settings
@@ -32,7 +35,8 @@ def validate(hosts: Iterable[Host], builder_hosts: Iterable[Host] = ()) -> list[
         reading.check_names(_KEYS)
     machines = tuple(filter(None, map(builders.read, of_builders)))
     of_boards = [Reading(host, dict(host.variables)) for host in hosts]
-    boards = [_read_board(reading, machines) for reading in of_boards]
+    locks = functools.cache(lambda folder: lockfile.read(lockfile.place(folder)))
+    boards = [_read_board(reading, machines, locks) for reading in of_boards]
     if problems := [problem for each in (*of_builders, *of_boards) for problem in each.problems]:
         raise InvalidLabError(dict.fromkeys(problems))  # A host may be in both groups.
     return [board for board in boards if board]
@@ -51,7 +55,9 @@ def select(boards: list[Board], name: str) -> list[Board]:
     raise InputError(f"--board: {unknown('board or profile', name, names)}")
 
 
-def _read_board(reading: Reading, machines: tuple[Machine, ...]) -> Board | None:
+def _read_board(
+    reading: Reading, machines: tuple[Machine, ...], locks: Callable[[Path], Lockfile | None]
+) -> Board | None:
     host, profile = reading.host, _profile(reading)
     if profile:
         inherited = {k: Variable(v, str(profile.path)) for k, v in profile.spec.vars.items()}
@@ -73,6 +79,7 @@ def _read_board(reading: Reading, machines: tuple[Machine, ...]) -> Board | None
         {name: engine for name in chosen if (engine := engines[name])},
         sandboxed=settings.virtual and not host.has_address,
         builders=machines,
+        lock=locks(host.inventory_file.parent),
     )
     _check_combinations(reading, board)
     return board
@@ -80,17 +87,20 @@ def _read_board(reading: Reading, machines: tuple[Machine, ...]) -> Board | None
 
 def _check_combinations(reading: Reading, board: Board) -> None:
     unread = any(problem.key.startswith("edgeprov_models") for problem in reading.problems)
-    for key, cause in board.conflicts(board.assumed_arch):
+    for key, cause in board.conflicts(board.assumed_abi.arch):
         if not (unread and key.endswith("_model")):  # It would only seem to be unknown.
             reading.report(key, cause)
+    if board.settings.locked and not board.lock:
+        path = lockfile.place(board.inventory_dir)
+        reading.report("edgeprov_locked", f"there is no {path}; write it with `edgeprov lock`")
     if board.settings.virtual and not reading.host.over_ssh:
         reading.report("edgeprov_virtual", "a virtual board needs ssh; remove ansible_connection")
     if board.settings.virtual and board.settings.system != "linux":
         reading.report("edgeprov_system", "a virtual board runs Linux; remove it")
-    if board.sandboxed and board.assumed_arch != controller_arch():
-        if board.assumed_arch == "x86_64":
+    if board.sandboxed and board.assumed_abi.arch != controller_arch():
+        if board.assumed_abi.arch == "x86_64":
             reading.report("edgeprov_arch", "only Arm boards can be emulated; remove it")
-        elif board.assumed_release not in RELEASES:
+        elif board.assumed_abi.release not in RELEASES:
             reading.report("edgeprov_release", "an emulated board needs a release; add it")
 
 

@@ -83,6 +83,12 @@ def load_profiles(inventory_dir: Path) -> dict[str, Profile]:
     return dict(sorted(profiles.items()))
 
 
+def profiles_that_fit(compatible: list[str], inventory_dir: Path) -> list[Profile]:
+    """Those that name a part of this device tree."""
+    profiles = load_profiles(inventory_dir).values()
+    return [profile for profile in profiles if profile.spec.compatible and profile.fits(compatible)]
+
+
 def _load(name: str, unread: dict[str, Path], profiles: dict[str, Profile]) -> None:
     """Read a profile, after the one that it extends."""
     path = unread.pop(name, None)

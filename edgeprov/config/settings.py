@@ -1,13 +1,15 @@
 """The `edgeprov_*` variables that do not belong to one engine."""
 
 import re
+import shlex
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, Tag
+from pydantic import AfterValidator, BeforeValidator, Field, Tag, ValidationInfo
 
 from edgeprov.apt import Codename
 from edgeprov.arch import Arch, System
+from edgeprov.build.bundle import Bundle
 from edgeprov.build.ndk import Ndk
 from edgeprov.config.fields import (
     AnyCase,
@@ -17,6 +19,7 @@ from edgeprov.config.fields import (
     Strict,
     Text,
     Words,
+    local_path,
     matching,
     suggest,
     unknown,
@@ -69,6 +72,28 @@ def _variable_name(name: str) -> str:
 
 def _ndk(folder: Path) -> Path:
     return Ndk.at(folder).folder
+
+
+def _bundle(path: Path) -> Path:
+    return Bundle.at(path).path
+
+
+def _shared_cache(place: str, info: ValidationInfo) -> str:
+    if "://" not in place:
+        if not (folder := local_path(Path(place), info)).is_dir():
+            raise ValueError(f"{folder} is a file; name a folder or a URL")
+        return str(folder)
+    if "@" in place:  # The message must not repeat it.
+        raise ValueError("holds a login, which logs would show; put that in ~/.netrc")
+    if not re.fullmatch(r"https?://[!-~]+", place):
+        raise ValueError(f"{place!r} is neither a folder nor an http or https URL")
+    return place
+
+
+def _command(text: str) -> str:
+    if not shlex.split(text):
+        raise ValueError("is empty; give a command such as: ssh gateway")
+    return text
 
 
 def _whole_number_as_text(value: object) -> object:
@@ -150,3 +175,27 @@ class Settings(Strict):
     """Where the packages of that release, and of a virtual board's, come from."""
     build_jobs: Annotated[int, Field(ge=1)] | None = None
     """Compilers to run at once. By default one for each core, as far as memory allows."""
+    shared_cache: Annotated[Text, AfterValidator(_shared_cache)] | None = None
+    """A team's builds: a folder, or an http or https URL."""
+    share_builds: bool = True
+    """Put what this machine builds into the shared cache."""
+    bundle: Annotated[LocalPath, AfterValidator(_bundle)] | None = None
+    """Take every build from this file of `edgeprov bundle`, and make none. `--bundle` sets it."""
+    locked: bool = False
+    """Refuse whatever differs from edgeprov.lock. `--locked` sets it."""
+    reboot: bool = False
+    """Reboot at the end of each run, and prove again. `--reboot` sets it."""
+    reboot_timeout: Annotated[int, Field(ge=1)] = 600
+    """Seconds that it has to come back."""
+    timeout: Annotated[int, Field(ge=1)] = 300
+    """Seconds after which it counts as hung. A transfer, apt and a smoke run get more."""
+    busy_timeout: Annotated[int, Field(ge=0)] = 90
+    """Seconds to wait while another run has the board."""
+    batch_size: Annotated[int, Field(ge=1)] = 20
+    """How many boards are changed at once, after the canaries. The lowest in a run counts."""
+    failure_threshold: Annotated[int, Field(ge=0, le=100)] = 25
+    """No batch starts once more than this percentage has failed. The lowest in a run counts."""
+    keep_generations: Annotated[int, Field(ge=0)] = 1
+    """How many generations before the live one `gc` keeps."""
+    worker: Annotated[Text, AfterValidator(_command)] | None = None
+    """What goes ahead of `ansible-runner worker` to run it beside this board: `ssh gateway`."""

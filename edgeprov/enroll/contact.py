@@ -10,6 +10,7 @@ from pathlib import Path
 
 import paramiko
 
+from edgeprov import limits
 from edgeprov.board.shell import Shell, printable
 from edgeprov.enroll.passwords import Passwords, asks_for_a_new_one
 from edgeprov.errors import EdgeprovError, UnreachableError
@@ -37,7 +38,9 @@ class Contact:
     def login(self, host_key: str, key_file: Path, passwords: Passwords) -> Iterator[Shell]:
         """A shell, once any change of password that the board demands has been made."""
         with self._session(host_key, key_file, passwords) as transport:
-            if not _EXPIRED.search("".join(_execute(transport, "true", b"")[1:])):
+            if not _EXPIRED.search(
+                b"".join(_execute(transport, "true", b"")[1:]).decode(errors="replace")
+            ):
                 yield _shell(transport)
                 return
             _change_password(transport, passwords)
@@ -106,17 +109,17 @@ def _authenticate(
 
 
 def _shell(transport: paramiko.Transport) -> Shell:
-    return Shell(lambda command, data, root: _execute(transport, command, data))
+    return Shell(lambda command, data, root, seconds: _execute(transport, command, data))
 
 
-def _execute(transport: paramiko.Transport, command: str, data: bytes) -> tuple[int, str, str]:
+def _execute(transport: paramiko.Transport, command: str, data: bytes) -> tuple[int, bytes, bytes]:
     with transport.open_session(timeout=_PATIENCE_SECONDS) as channel:
         channel.settimeout(_PATIENCE_SECONDS * 6)
         channel.exec_command(command)
         channel.sendall(data)
         channel.shutdown_write()
         streams = (channel.makefile("rb"), channel.makefile_stderr("rb"))
-        stdout, stderr = (stream.read().decode(errors="replace") for stream in streams)
+        stdout, stderr = (stream.read(2 * limits.REPLY_BYTES) for stream in streams)
         return channel.recv_exit_status(), stdout, stderr
 
 

@@ -15,7 +15,7 @@ from edgeprov.apt import RELEASES
 from edgeprov.board import facts
 from edgeprov.config.host import Host
 from edgeprov.config.inventory import read_hosts
-from edgeprov.config.profiles import load_profiles
+from edgeprov.config.profiles import load_profiles, profiles_that_fit
 from edgeprov.enroll import editing
 from edgeprov.enroll.addresses import NAME, SSH_PORT, Address
 from edgeprov.enroll.contact import Contact
@@ -129,8 +129,7 @@ class Enrolment:
         with contact.login(candidate.host_key, key_file, passwords) as shell:
             found = facts.parse(shell.run("probe", "/opt/edgeprov", ""))
             report.changed = bool(shell.run("authorize", public).lines("added"))
-        profiles = load_profiles(self._folder).values()
-        fitting = [p for p in profiles if p.spec.compatible and p.fits(found.compatible)]
+        fitting = profiles_that_fit(found.compatible, self._folder)
         report.profile = min(fitting, key=lambda p: not p.built_in).name if fitting else "generic"
         if found.compatible and not fitting:
             report.notes.append(f"no profile fits its device tree: {' '.join(found.compatible)}")

@@ -2,6 +2,7 @@
 # docs/models.md credits their makers. Each can be changed key by key in edgeprov_models.
 resnet18:
   format: timm_resnet18
+  license: Apache-2.0
   weights:
     hub: timm/resnet18.a1_in1k
     revision: 491b427b45c94c7fb0e78b5474cc919aff584bbf
@@ -16,6 +17,7 @@ resnet18:
 
 mobilenet_v1:
   format: onnx
+  license: Apache-2.0
   graph:
     url: "https://media.githubusercontent.com/media/opencv/opencv_zoo/\
       0fa9feb3d94d1b3eec2f0b1adedbad09ef14929e/\
@@ -30,6 +32,7 @@ mobilenet_v1:
 
 mobilenet_ssd:
   format: caffe
+  license: MIT
   graph:
     url: "https://raw.githubusercontent.com/chuanqi305/MobileNet-SSD/\
       bb17b6c3eef36d80be441ae8e5339be66e8e3b7a/deploy.prototxt"

@@ -69,6 +69,8 @@ class Declaration(Strict):
     """The .pdiparams or .caffemodel file."""
     input: Input = Input()
     expect: Expect
+    license: Text | None = None
+    """An SPDX expression, for the bill of materials."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

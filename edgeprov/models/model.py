@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgeprov.build.bom import Material
 from edgeprov.build.cache import Cache
 from edgeprov.build.recipe import Build
 from edgeprov.build.workshop import Workshop
@@ -13,7 +14,6 @@ from edgeprov.hashing import file_sha256
 from edgeprov.models.declaration import FILES, Declaration, Format
 from edgeprov.proof.answers import Scores
 from edgeprov.sources.base import PinnedFile
-from edgeprov.sources.choice import pins
 
 # "Chelsea the cat", by Stefan van der Walt, CC0. From scikit-image's sample data.
 _PHOTOGRAPH = Path(__file__).with_name("chelsea.png")
@@ -47,12 +47,22 @@ class Model:
         inputs = {
             "revision": 1,
             "format": self.declared.format,
-            "sources": {key: pins(files) for key, files in self._sources.items()},
             "photograph": file_sha256(_PHOTOGRAPH),
             "input": self.declared.input.model_dump(exclude={"image", "tensor"}),
             "top1": self.declared.expect.top1,
         }
-        return Build(FOLDER, f"the model {self.name}", inputs, self._make, gather=self._fetch)
+        title, materials = f"the model {self.name}", self._materials
+        return Build(FOLDER, title, inputs, self._make, gather=self._fetch, materials=materials)
+
+    @property
+    def _materials(self) -> tuple[Material, ...]:
+        declared, materials = self.declared, []
+        for key, files in self._sources.items():
+            terms = None if key.startswith("input.") else declared.license
+            materials.append(Material(f"{self.name} {key}", terms, sources=files))
+        if not (declared.input.image or declared.input.tensor):
+            materials.append(Material("Chelsea the cat, by Stefan van der Walt", "CC0-1.0"))
+        return tuple(materials)
 
     def reference(self, cache: Cache) -> list[float]:
         scores: list[float] = json.loads(cache.read(self.build, _REFERENCE))

@@ -4,7 +4,9 @@ import subprocess
 from abc import abstractmethod
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
+from edgeprov import limits
 from edgeprov.config.fields import Sha256, Strict
 from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import file_sha256
@@ -30,6 +32,14 @@ def run(*command: str | Path, env: dict[str, str] | None = None) -> str:
     return done.stdout.strip()
 
 
+def copy_at_most(limit: int, source: IO[bytes], destination: IO[bytes]) -> None:
+    copied = 0
+    while chunk := source.read(1 << 20):
+        if (copied := copied + len(chunk)) > limit:
+            raise SourceError(f"it is larger than the limit of {limits.size(limit)}")
+        destination.write(chunk)
+
+
 class Source(Strict):
     @property
     @abstractmethod
@@ -37,12 +47,21 @@ class Source(Strict):
         """What identifies the content, wherever it is kept. It goes into build keys."""
 
     @property
+    def may_move(self) -> bool:
+        """Its pin is only a name, which its owner can give to other content."""
+        return False
+
+    def resolve(self) -> str:
+        """The pin of today's content."""
+        return self.pin
+
+    @property
     def prerequisites(self) -> list[Prerequisite]:
         return []
 
     @abstractmethod
-    def checkout(self, folder: Path, downloads: Path) -> None:
-        """Create the folder, holding the verified tree."""
+    def checkout(self, folder: Path, downloads: Path) -> str:
+        """Create the folder, holding the verified tree. Returns the pin of its content."""
 
 
 class PinnedFile(Source):
@@ -58,8 +77,11 @@ class PinnedFile(Source):
     def download(self, destination: Path) -> None:
         """Write the file, unverified. The destination's folder is free for scratch files."""
 
+    def place(self, downloads: Path) -> Path:
+        return downloads / self.sha256
+
     def kept(self, downloads: Path) -> Path | None:
-        copy = downloads / self.sha256
+        copy = self.place(downloads)
         return copy if copy.exists() and file_sha256(copy) == self.sha256 else None
 
     def fetch(self, downloads: Path) -> Path:
@@ -72,9 +94,9 @@ class PinnedFile(Source):
             self.download(fresh)
             if (found := file_sha256(fresh)) != self.sha256:
                 raise SourceError(f"its sha256 is {found}, not the declared {self.sha256}")
-            return fresh.replace(downloads / self.sha256)
+            return fresh.replace(self.place(downloads))
 
-    def checkout(self, folder: Path, downloads: Path) -> None:
+    def checkout(self, folder: Path, downloads: Path) -> str:
         archive = self.fetch(downloads)
         with TemporaryDirectory(dir=folder.parent) as scratch:
             unpacked = Path(scratch, "tree")
@@ -84,3 +106,4 @@ class PinnedFile(Source):
             entries = list(unpacked.iterdir())
             wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
             (entries[0] if wrapped else unpacked).rename(folder)
+        return self.pin

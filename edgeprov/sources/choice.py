@@ -1,13 +1,14 @@
 """Lists of alternative sources: how users write them, and how they are tried in turn."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 from pydantic import Discriminator, Field, Tag
 
 from edgeprov.config.fields import OneOrMore
 from edgeprov.errors import EdgeprovError
-from edgeprov.sources.base import Source, SourceError
+from edgeprov.sources.base import PinnedFile, Source, SourceError
 from edgeprov.sources.debian import DebianSource
 from edgeprov.sources.files import HubFile, LocalFile, UrlFile
 from edgeprov.sources.trees import FolderSource, GitSource
@@ -73,3 +74,16 @@ def first_available(
         f"Without a network, download it elsewhere and set {setting} to "
         "{file: PATH, sha256: HASH}."
     )
+
+
+def first_at_hand(
+    files: Sequence[PinnedFile], downloads: Path, setting: str, say: Callable[[str], None]
+) -> PinnedFile:
+    """One that is among the downloads, if need be after downloading it."""
+
+    def get(file: PinnedFile) -> PinnedFile:
+        file.fetch(downloads)
+        return file
+
+    kept = next((file for file in files if file.kept(downloads)), None)
+    return kept or first_available(files, get, setting, say)

@@ -11,8 +11,16 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated
 
+from edgeprov import limits
 from edgeprov.config.fields import Commit, LocalPath, Text, matching
-from edgeprov.sources.base import ANSWER_SECONDS, PATIENCE_SECONDS, SILENT, PinnedFile, SourceError
+from edgeprov.sources.base import (
+    ANSWER_SECONDS,
+    PATIENCE_SECONDS,
+    SILENT,
+    PinnedFile,
+    SourceError,
+    copy_at_most,
+)
 
 
 def _knock(url: str) -> None:
@@ -52,7 +60,7 @@ class UrlFile(PinnedFile):
                 urllib.request.urlopen(self.url, timeout=PATIENCE_SECONDS) as reply,
                 destination.open("wb") as file,
             ):
-                shutil.copyfileobj(reply, file)
+                copy_at_most(limits.DOWNLOAD_BYTES, reply, file)
         except http.client.HTTPException as error:
             raise SourceError(repr(error)) from error
 

@@ -13,6 +13,12 @@ from edgeprov.hashing import file_sha256, fingerprint
 from edgeprov.prerequisites import GIT, Prerequisite
 from edgeprov.sources.base import ANSWER_SECONDS, PATIENCE_SECONDS, SILENT, Source, SourceError, run
 
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_HTTP_LOW_SPEED_LIMIT": "1",
+    "GIT_HTTP_LOW_SPEED_TIME": str(PATIENCE_SECONDS),
+}
+
 
 class GitSource(Source):
     """A git tag or commit. With both, the tag must point at the commit."""
@@ -40,18 +46,32 @@ class GitSource(Source):
     def prerequisites(self) -> list[Prerequisite]:
         return [GIT]
 
-    def checkout(self, folder: Path, downloads: Path) -> None:
-        env = os.environ | {
-            "GIT_TERMINAL_PROMPT": "0",
-            "GIT_HTTP_LOW_SPEED_LIMIT": "1",
-            "GIT_HTTP_LOW_SPEED_TIME": str(PATIENCE_SECONDS),
-        }
-        try:  # git has no limit on connecting. timeout ends its helper programs too.
-            run("timeout", str(ANSWER_SECONDS), "git", "ls-remote", self.git, "HEAD", env=env)
+    @property
+    def may_move(self) -> bool:
+        return not self.commit
+
+    def resolve(self) -> str:
+        if self.commit:
+            return self.pin
+        tag = f"refs/tags/{self.tag}"
+        found = self._ask(tag, tag + "^{}")  # The second is the commit of an annotated tag.
+        if commit := found.get(tag + "^{}") or found.get(tag):
+            return f"commit:{commit}"
+        raise SourceError("it has no such tag")
+
+    def _ask(self, *names: str) -> dict[str, str]:
+        # git has no limit on connecting. timeout ends its helper programs too.
+        command = ["timeout", str(ANSWER_SECONDS), "git", "ls-remote", self.git, *names]
+        try:
+            lines = run(*command, env=os.environ | _UNATTENDED).splitlines()
         except SourceError as error:
             raise SourceError(str(error) or SILENT) from error
+        return {name: commit for commit, name in map(str.split, lines)}
+
+    def checkout(self, folder: Path, downloads: Path) -> str:
+        self._ask("HEAD")
         folder.mkdir()
-        git = functools.partial(run, "git", "-C", folder, env=env)
+        git = functools.partial(run, "git", "-C", folder, env=os.environ | _UNATTENDED)
         git("init")
         git(
             "fetch",
@@ -66,6 +86,7 @@ class GitSource(Source):
         if self.submodules:
             git("remote", "add", "origin", self.git)  # Their addresses may be relative to it.
             git("submodule", "update", "--init", "--recursive", "--depth=1")
+        return f"commit:{found}"
 
 
 class FolderSource(Source):
@@ -86,9 +107,10 @@ class FolderSource(Source):
         hashes = {str(path.relative_to(self.folder)): file_sha256(path) for path in self._files()}
         return f"folder:{fingerprint(hashes)}"
 
-    def checkout(self, folder: Path, downloads: Path) -> None:
+    def checkout(self, folder: Path, downloads: Path) -> str:
         folder.mkdir()
         for path in self._files():
             copy = folder / path.relative_to(self.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, copy)
+        return self.pin

@@ -1,58 +1,80 @@
 """Filling the cache. A failure here holds back one engine alone."""
 
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from edgeprov import prerequisites
-from edgeprov.build.cache import locked
+from edgeprov.build.locks import locked
 from edgeprov.build.maker import Maker
 from edgeprov.build.recipe import Build
 from edgeprov.build.remote import Link
+from edgeprov.build.supply import Supply
 from edgeprov.errors import EdgeprovError
 from edgeprov.models.check import Findings, describe_operators
 from edgeprov.steps.run import Run
 
 
-def gather(run: Run) -> bool:
+def gather(run: Run) -> None:
     """Get and check every source at once, so that none is found wanting after a long build."""
-    # Only the probe could tell which release's compiler the board needs.
-    with locked(run.cache.root / "locks/packages"):
-        prerequisites.install(prerequisites.missing(run.plan.prerequisites), run.say)
-    plan, maker = run.plan, Maker(run.cache, run.say)
+    if not run.board.bundle:
+        # Only the probe could tell which release's compiler the board needs.
+        with locked(run.cache.root / "locks/packages", "installing packages"):
+            prerequisites.install(prerequisites.missing(run.plan.prerequisites), run.say)
+    plan = run.plan  # Only now, since a key depends on the compiler that was installed.
+    supply = run.board.supply(run.cache, run.say)
+    lacking: dict[str, list[Build]] = {}
+    for engine in plan.kits:
+        try:
+            lacking[engine] = supply.to_make(plan.wanted(engine))
+        except EdgeprovError as error:
+            run.hold_back(engine, str(error))
+    for report in run.state.outcome.builds:
+        report.fetched = not report.cached and Path(report.archive).exists()
 
     def fault(build: Build) -> str | None:
         try:
-            maker.gather(build)
+            Maker(supply).gather(build)
         except (EdgeprovError, OSError) as error:
             return f"{build.title}: {error}"
         return None
 
-    builds = plan.builds(plan.kits)
-    with ThreadPoolExecutor(len(builds)) as pool:
-        faults = {build.key: pool.submit(fault, build) for build in builds}
-        for engine in plan.kits:
-            causes = [faults[build.key].result() for build in plan.builds([engine])]
-            if any(causes):
-                run.hold_back(engine, "\n".join(filter(None, causes)))
-    return False
+    builds = {build.key: build for listed in lacking.values() for build in listed}
+    with ThreadPoolExecutor(len(builds) or 1) as pool:
+        faults = dict(zip(builds, pool.map(fault, builds.values()), strict=True))
+    for engine, listed in lacking.items():
+        if causes := [cause for build in listed if (cause := faults[build.key])]:
+            run.hold_back(engine, "\n".join(causes))
 
 
 def build(run: Run, engine: str) -> bool:
+    """True if anything was made."""
     if engine in run.state.failures:
         return False
-    plan, settings, made = run.plan, run.board.settings, set()
-    maker = Maker(run.cache, run.say, settings.build_jobs, Link(run.shell, settings.prefix))
-    sent = {part.key for part in plan.parts([engine]) if run.state.probed}
-    for step in plan.builds([engine]):
+    plan, supply, made = run.plan, run.board.supply(run.cache, run.say), set()
+    sent = {part.key for part in plan.missing_parts([engine]) if run.state.probed}
+    for wanted in plan.wanted(engine):
+        step = wanted
         try:
-            if maker.ensure(step):
-                made.add(step.key)
-            if step.key in sent:
-                plan.require_fit(step, run.cache.get(step).receipt.needs)
+            for step in supply.to_make([wanted]):
+                made |= {step.key} if _make(run, supply, step) else set()
+            if wanted.key in sent:
+                plan.require_fit(wanted, run.cache.get(wanted).receipt.needs)
         except (EdgeprovError, OSError) as error:
             run.hold_back(engine, f"{step.title}: {error}")
             break
-        if step is plan.kits[engine].model and (on_cpu := Findings.read(run.cache, step).on_cpu):
-            run.say(f"{step.title}: these run on the CPU: {describe_operators(on_cpu)}")
+        if not run.state.probed:
+            supply.share(wanted)
+        if wanted is plan.kits[engine].model and (cpu := Findings.read(run.cache, wanted).on_cpu):
+            run.say(f"{wanted.title}: these run on the CPU: {describe_operators(cpu)}")
     for report in run.state.outcome.builds:
-        report.cached &= report.key not in made
+        if report.key in made:
+            report.cached, report.fetched, report.needed = False, False, True
     return bool(made)
+
+
+def _make(run: Run, supply: Supply, step: Build) -> bool:
+    """A compiler on the board would disturb a colleague's measurements."""
+    settings = run.board.settings
+    with run.alone("build") if step.host == run.board.name else contextlib.nullcontext():
+        return Maker(supply, settings.build_jobs, Link(run.shell, settings.prefix)).ensure(step)

@@ -1,15 +1,17 @@
 """Leaving a board as it was before edgeprov."""
 
-from edgeprov.board import identity
 from edgeprov.steps.run import Run
 
 
-def remove(run: Run, dry: bool) -> bool:
-    facts, report, prefix = run.state.facts, run.state.outcome.board, run.board.settings.prefix
-    identity.check(run.board, facts)
-    report.generation = facts.live
+def remove(run: Run, dry: bool) -> None:
+    with run.alone("remove", dry):
+        _remove(run, dry)
+
+
+def _remove(run: Run, dry: bool) -> None:
+    facts, report, prefix = run.probe(), run.report, run.board.settings.prefix
     if facts.changes is None:
-        return False
+        return
     changes = facts.changes[::-1]
     clocks = {clock.device: clock for clock in facts.clocks}
     governors = [c for c in changes if c.kind == "governor" and c.subject in clocks]
@@ -27,4 +29,3 @@ def remove(run: Run, dry: bool) -> bool:
         run.as_root("governors", prefix, *(w for c in governors for w in (c.before, c.subject)))
         run.as_root("remove", prefix, *(w for c in paths for w in (c.kind, c.subject, c.before)))
         report.generation = None
-    return True

@@ -1,13 +1,15 @@
 """What every step has: the board, a connection, and what earlier steps left."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 from pydantic import BaseModel
 
-from edgeprov.board import hooks
+from edgeprov.board import hooks, identity
 from edgeprov.board.facts import Facts, parse
+from edgeprov.board.lease import leased
 from edgeprov.board.records import Proof, Proofs
 from edgeprov.board.shell import Reply, Shell
 from edgeprov.build.cache import Cache
@@ -21,7 +23,7 @@ class State(BaseModel):
     """What one step leaves for the next. Each runs in a process of its own."""
 
     facts: Facts
-    probed: bool
+    probed: bool = False
     """If not, the facts are those that the inventory declares."""
     outcome: Outcome
     engines: list[str]
@@ -30,25 +32,24 @@ class State(BaseModel):
     proofs: dict[str, Proof] = {}
     failures: dict[str, str] = {}
     """Each engine that cannot go live, with why."""
+    went_live: bool = False
 
     @classmethod
-    def of(cls, board: Board, found: Facts, probed: bool) -> Self:
-        outcome = Outcome(board=BoardReport.of(board))
-        engines = [*board.engines]
+    def of(cls, board: Board) -> Self:
         return cls(
-            facts=found, probed=probed, outcome=outcome, engines=engines, build_host=board.name
+            facts=Plan.assumed(board).facts,
+            outcome=Outcome(board=BoardReport.of(board)),
+            engines=[*board.engines],
+            build_host=board.name,
         )
 
-
-def probe(board: Board, shell: Shell) -> Facts:
-    settings = board.settings
-    return parse(shell.run("probe", settings.prefix, settings.opencl_library or "", *hooks.PROBED))
+    @property
+    def sound_engines(self) -> list[str]:
+        return [name for name in self.engines if name not in self.failures]
 
 
 @dataclass
 class Run:
-    """A step that returns a bool says whether it changed anything."""
-
     board: Board
     shell: Shell
     cache: Cache
@@ -62,22 +63,54 @@ class Run:
         return Plan.probed(self.board, self.state.facts)
 
     @property
-    def sound_engines(self) -> list[str]:
-        return [name for name in self.board.engines if name not in self.state.failures]
+    def report(self) -> BoardReport:
+        return self.state.outcome.board
+
+    def probe(self) -> Facts:
+        """Read the board, and refuse one that is not what the inventory says."""
+        identity.require_linux(self.board)
+        settings = self.board.settings
+        reply = self.shell.run(
+            "probe", settings.prefix, settings.opencl_library or "", *hooks.PROBED
+        )
+        self.state.facts, self.state.probed = (facts := parse(reply)), True
+        self.report.generation, self.report.abi = facts.live, facts.abi
+        identity.check(self.board, facts)
+        return facts
+
+    @contextlib.contextmanager
+    def alone(self, purpose: str, dry: bool = False) -> Iterator[None]:
+        """Keep other runs off the board, unless this one only looks."""
+        if dry:
+            yield
+            return
+        shell = self.shell
+        try:
+            with leased(shell, purpose, self.board.settings.busy_timeout, self.say) as self.shell:
+                yield
+        finally:
+            self.shell = shell
 
     def adopt(self, plan: Plan) -> None:
         host = plan.toolchain.host
         self.state.outcome = Outcome.planned(plan, self.cache)
         self.state.build_host = host.name if host else self.board.name
 
-    def as_root(self, script: str, *arguments: str, data: bytes = b"") -> Reply:
-        reply = self.shell.run(script, *arguments, root=not self.state.facts.privileged, data=data)
-        self.state.outcome.board.changed = True
+    def as_root(self, script: str, *arguments: str, data: bytes = b"", seconds: int = 0) -> Reply:
+        root = not self.state.facts.privileged
+        reply = self.shell.run(script, *arguments, root=root, data=data, seconds=seconds)
+        self.report.changed = True
         return reply
 
     def make_live(self, generation: str, proofs: Proofs) -> None:
         prefix = self.board.settings.prefix
         self.as_root("switch", prefix, generation, proofs.model_dump_json(indent=2))
+        self.report.generation = generation
+
+    def write_hooks(self, wanted: hooks.Hooks) -> None:
+        if pending := wanted.pending(self.state.facts):
+            words = [word for hook in pending for word in (hook.kind, hook.path, hook.content)]
+            self.as_root("hooks", self.board.settings.prefix, *words)
 
     def hold_back(self, engine: str, cause: str) -> None:
         """The others go on, perhaps for an hour, so this is said at once."""
@@ -89,11 +122,19 @@ class Run:
             raise EdgeprovError("\n".join([*self.state.failures.values(), *afterword]))
 
     def stop_if_all_failed(self) -> None:
-        if not self.sound_engines:
+        if not self.state.sound_engines:
             self.stop_if_any_failed()
 
-    def report_what_is_there(self) -> None:
-        report = self.state.outcome.board
-        report.generation = self.state.facts.live
-        report.governors = [governor.clock for governor in self.plan.governors]
-        report.smoke = [proof.smoke for proof in self.state.proofs.values()]
+    @property
+    def what_stays(self) -> str:
+        live = self.state.facts.live
+        return f"Generation {live} stays live." if live else "Nothing went live."
+
+    def take_standing_proofs(self, plan: Plan) -> None:
+        standing = {name: plan.standing_proof(name) for name in plan.kits}
+        self.state.proofs = {name: proof for name, proof in standing.items() if proof}
+
+    def report_what_is_there(self, plan: Plan) -> None:
+        self.report.generation = self.state.facts.live
+        self.report.governors = [governor.clock for governor in plan.governors]
+        self.report.smoke = [proof.smoke for proof in self.state.proofs.values()]

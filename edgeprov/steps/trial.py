@@ -7,7 +7,7 @@ from edgeprov.board.generation import Generation
 from edgeprov.board.records import Proof
 from edgeprov.build.recipe import Build, Command
 from edgeprov.engines.base import Trial
-from edgeprov.errors import EdgeprovError
+from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.models.check import Findings
 from edgeprov.plan import Plan
 from edgeprov.proof.answers import Scores
@@ -19,18 +19,43 @@ _SPARE_BYTES = 16 << 20
 """For the generation itself, and the driver's cache of compiled kernels."""
 
 
-def stage(run: Run) -> bool:
+def attempt(run: Run) -> None:
+    """If no engine passes, what was staged is dropped and the governors are put back."""
+    try:
+        _stage(run)
+        _set_governors(run)
+        prove(run)
+        run.stop_if_all_failed()
+    except UnreachableError:
+        raise
+    except (EdgeprovError, OSError) as error:
+        raise EdgeprovError("\n".join([str(error), *_abandon(run), run.what_stays])) from error
+
+
+def _abandon(run: Run) -> list[str]:
+    """Returns what went wrong with that."""
+    prefix, faults = run.board.settings.prefix, []
+    before = [governors.Governor(g.clock, g.clock.governor) for g in run.plan.governors]
+    for script, *arguments in (["governors", *governors.arguments(before)], ["discard"]):
+        try:
+            if run.report.changed:
+                run.as_root(script, prefix, *arguments)
+        except EdgeprovError as error:
+            faults.append(f"Undoing the trial failed too: {error}")
+    return faults
+
+
+def _stage(run: Run) -> None:
     """Put the new generation beside the live one."""
-    run.stop_if_all_failed()
     plan = run.plan
-    wanted, common = plan.missing_parts(run.sound_engines), plan.missing_parts([])
+    wanted, common = plan.missing_parts(run.state.sound_engines), plan.missing_parts([])
     _check_space(run, wanted)
     _void_proofs_of_damaged_engines(run, plan)
     _send_parts(run, common)
     _check_images(run, plan)
     run.stop_if_all_failed()
-    _send_parts(run, [p for p in plan.missing_parts(run.sound_engines) if p not in common])
-    return send(run, plan.generation(run.state.failures)) or bool(wanted)
+    _send_parts(run, [p for p in plan.missing_parts(run.state.sound_engines) if p not in common])
+    send(run, plan.generation(run.state.failures))
 
 
 def _check_space(run: Run, parts: Sequence[Build]) -> None:
@@ -55,7 +80,7 @@ def _void_proofs_of_damaged_engines(run: Run, plan: Plan) -> None:
 def _send_parts(run: Run, parts: Sequence[Build]) -> None:
     for part in parts:
         run.say(f"sending {part.title}")
-        archive = run.cache.archive(part).read_bytes()
+        archive = run.cache.get(part).archive.read_bytes()
         run.as_root("unpack", run.board.settings.prefix, f"store/{part.key}", data=archive)
 
 
@@ -76,29 +101,27 @@ def _check_images(run: Run, plan: Plan) -> None:
                 run.hold_back(name, f"{model.title}: {misfit}")
 
 
-def send(run: Run, generation: Generation) -> bool:
-    if generation.folder in run.state.facts.intact:
-        return False
-    run.as_root("unpack", run.board.settings.prefix, generation.folder, data=generation.archive())
-    run.state.facts.intact.append(generation.folder)
-    return True
+def send(run: Run, generation: Generation) -> None:
+    if generation.folder not in (intact := run.state.facts.intact):
+        archive = generation.archive()
+        run.as_root("unpack", run.board.settings.prefix, generation.folder, data=archive)
+        intact.append(generation.folder)
 
 
-def set_governors(run: Run) -> bool:
+def _set_governors(run: Run) -> None:
     """All of them, so that the record of what the board had before is whole."""
     managed = run.plan.governors
     if all(governor.in_force for governor in managed):
-        return False
-    run.state.outcome.board.changed = True  # Even if only some are set.
+        return
+    run.report.changed = True  # Even if only some are set.
     run.as_root("governors", run.board.settings.prefix, *governors.arguments(managed))
-    return True
 
 
 def _unproved(run: Run) -> list[str]:
-    return [name for name in run.sound_engines if name not in run.state.proofs]
+    return [name for name in run.state.sound_engines if name not in run.state.proofs]
 
 
-def prove(run: Run) -> bool:
+def prove(run: Run) -> None:
     """Run each engine's smoke inference as the login user, who must be able to use the GPU."""
     plan = run.plan
     staged = plan.generation(run.state.failures)
@@ -114,42 +137,27 @@ def prove(run: Run) -> bool:
         accepted = smoke.verdict == "unproven" and run.board.settings.accept_unproven
         if smoke.verdict != "passed" and not accepted:
             run.state.failures[name] = describe(smoke)
-    run.report_what_is_there()
-    run.stop_if_all_failed()
-    return False
+    run.report_what_is_there(plan)
 
 
 def _smoke(run: Run, plan: Plan, staged: Generation, name: str) -> Smoke:
     settings, kit, model = run.board.settings, plan.kits[name], run.board.model(name)
 
-    def attempt(command: Command) -> Trial:
+    def try_out(command: Command) -> Trial:
         reply = run.shell.run(
             *("smoke", f"{settings.prefix}/{staged.folder}", str(settings.smoke_timeout)),
             *(" ".join(plan.facts.manifest.variables), command.stdin or "/dev/null"),
             *(f"{variable}={value}" for variable, value in command.env.items()),
             *command.argv,
+            seconds=settings.smoke_timeout,
         )
-        status = int(reply.text("status")) if reply.lines("status") else None
-        return Trial(status, *map(reply.lines, ("stdout", "stderr", "witness")))
+        return Trial(reply.status, *map(reply.lines, ("stdout", "stderr", "witness")))
 
-    trial = attempt(kit.smoke)
-    reference = attempt(kit.on_cpu) if kit.on_cpu else Scores(model.reference(run.cache))
+    trial = try_out(kit.smoke)
+    reference = try_out(kit.on_cpu) if kit.on_cpu else Scores(model.reference(run.cache))
     expected = Expectation(
         reference, model.declared.expect, kit.half_precision, *plan.expected_device
     )
     smoke = judge(name, run.board.engines[name], trial, expected)
     smoke.on_cpu = Findings.read(run.cache, kit.model).on_cpu
     return smoke
-
-
-def abandon(run: Run, cause: str) -> str:
-    """After a failed trial: drop what was staged, and put the governors back. Says both."""
-    prefix, live = run.board.settings.prefix, run.state.facts.live
-    before = [governors.Governor(g.clock, g.clock.governor) for g in run.plan.governors]
-    if run.state.outcome.board.changed:
-        try:
-            run.as_root("discard", prefix)
-            run.as_root("governors", prefix, *governors.arguments(before))
-        except EdgeprovError as error:
-            cause += f"\nUndoing the trial failed too: {error}"
-    return f"{cause}\n" + (f"Generation {live} stays live." if live else "Nothing went live.")

@@ -1,5 +1,6 @@
 """Creating a virtual board, and the ssh configuration that reaches it."""
 
+import os
 import re
 import shlex
 import shutil
@@ -11,7 +12,8 @@ from pathlib import Path
 
 from edgeprov.arch import ELF_MACHINES
 from edgeprov.build.bench import search_path
-from edgeprov.build.cache import Cache, locked
+from edgeprov.build.cache import Cache
+from edgeprov.build.locks import locked
 from edgeprov.build.root import BWRAP, MERGED_FOLDERS
 from edgeprov.config.board import Board
 from edgeprov.config.profiles import Profile
@@ -23,6 +25,10 @@ from edgeprov.virtual.system import System
 _HERE = Path(__file__).parent
 
 USER, USER_ID = "edgeprov", 1000
+LAB_ELSEWHERE = "_EDGEPROV_LAB"
+"""In a worker's environment, where the lab is a passing copy: the original's folder."""
+_LAYOUT = 1
+"""Raised when a board that was created earlier would no longer work."""
 _OWN = "var/lib/virtual-board"
 _ICD = "etc/OpenCL/vendors/pocl.icd"
 _SYSTEM_FILES = {
@@ -46,8 +52,9 @@ class VirtualBoard:
     @classmethod
     def of(cls, board: Board, cache: Cache) -> "VirtualBoard":
         """Each lab has boards of its own, even under the same names."""
-        kind = [board.profile.name, board.assumed_arch, board.assumed_release]
-        which = fingerprint([str(board.inventory_dir.resolve()), board.name, kind])
+        kind = [_LAYOUT, board.profile.name, board.assumed_abi.arch, board.assumed_abi.release]
+        lab = os.environ.get(LAB_ELSEWHERE) or str(board.inventory_dir.resolve())
+        which = fingerprint([lab, board.name, kind])
         name = re.sub(r"[^\w-]", "-", board.name, flags=re.ASCII)[:40]
         folder = cache.root / "virtual" / f"{name}-{which[:8]}"
         return cls(folder, name, board.profile, System.of(board), cache)
@@ -71,7 +78,7 @@ class VirtualBoard:
         return shlex.join(["-F", str(self.folder / "ssh_config"), "-o", "ControlPath=none"])
 
     def ensure(self, say: Callable[[str], None]) -> None:
-        with locked(self.folder.with_name(f"{self.folder.name}.lock")):
+        with locked(self.folder.with_name(f"{self.folder.name}.lock"), "creating"):
             config = self.folder / "ssh_config"
             if not config.exists():
                 self._create(say)
@@ -87,10 +94,14 @@ class VirtualBoard:
         _check_namespaces()
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(mode=0o700, parents=True)
-        for folder in ("opt", "etc/profile.d", "etc/dropbear", _OWN):
+        for folder in ("opt", "tmp", "sbin", "etc/profile.d", "etc/dropbear", _OWN):
             (self.root / folder).mkdir(parents=True)
         hardware.power_on(self.root, self.profile)
+        shutil.copytree(self.root / "sys", self.root / _OWN / "sys", symlinks=True)
         shutil.copy(_HERE / "kernel.sh", self.root / _OWN)
+        (self.root / "sbin/reboot").write_text(f"#!/bin/sh\n: >/{_OWN}/rebooting\n")
+        (self.root / "sbin/reboot").chmod(0o755)
+        (self.root / "tmp").chmod(0o1777)
         self._build_driver(say)
 
         _run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.folder / "key")
@@ -99,7 +110,7 @@ class VirtualBoard:
             _ICD: f"/{_OWN}/driver.so\n",
             f"home/{USER}/.ssh/authorized_keys": (self.folder / "key.pub").read_text(),
         }
-        links = {name: f"usr/{name}" for name in MERGED_FOLDERS}
+        links = {name: f"usr/{name}" for name in MERGED_FOLDERS if name != "sbin"}
         hardware.write_tree(self.root, files, links | {"etc/os-release": "../usr/lib/os-release"})
         # Whatever the umask: the server refuses keys that a group could have written.
         _run("chmod", "-R", "go-w", self.root / "home")
@@ -128,7 +139,7 @@ class VirtualBoard:
         command += ["--bind", str(self.kernel_cache), "/var/cache/pocl"]
         for path in shared:
             command += ["--ro-bind-try", str(self._programs() / path), f"/{path}"]
-        command += ["--dev", "/dev", "--proc", hardware.REAL_PROC, "--tmpfs", "/tmp"]
+        command += ["--dev", "/dev", "--proc", hardware.REAL_PROC]
         command += ["/usr/bin/env", "-i", "/bin/sh", f"/{_OWN}/kernel.sh", "/usr/sbin/dropbear"]
         return [*command, "-i", "-s", "-r", "/etc/dropbear/host_key"]
 

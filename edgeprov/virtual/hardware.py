@@ -1,6 +1,7 @@
 """A virtual board's /sys and /proc: plain files, shaped like its profile's SoC."""
 
 import shutil
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,6 +27,7 @@ def power_on(root: Path, profile: Profile) -> None:
     spec = profile.spec
     # Debian 11's PoCL crashes without this file.
     files: dict[str, object] = {"sys/bus/pci/devices/0000:00:00.0/vendor": "0x0000\n"}
+    files["proc/sys/kernel/random/boot_id"] = f"{uuid.uuid4()}\n"
     links = {f"proc/{n}": f"{REAL_PROC}/{n}" for n in ("self", "cpuinfo", "meminfo", "mounts")}
     if spec.compatible:
         tree = "sys/firmware/devicetree/base"

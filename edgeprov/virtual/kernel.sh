@@ -1,6 +1,13 @@
 #!/bin/sh
 # kernel COMMAND...: do what a kernel would have done since the last connection, then run the command.
 
+own=/var/lib/virtual-board
+if [ -e $own/rebooting ]; then
+    rm -rf $own/rebooting /sys /tmp/*
+    cp -RP $own/sys /sys
+    cat /run/proc/sys/kernel/random/uuid >/proc/sys/kernel/random/boot_id
+    sh /etc/init.d/rcS </dev/null >/dev/null
+fi
 for node in /sys/class/devfreq/*; do
     [ -f "$node/governor" ] || continue
     read -r governor <"$node/governor"

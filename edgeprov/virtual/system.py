@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from edgeprov.apt import RELEASES
 from edgeprov.arch import DEBIAN_NAMES, TRIPLES
 from edgeprov.build.root import BWRAP, Root
-from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.toolchain import Controller, Toolchain
 from edgeprov.config.board import Board
 from edgeprov.prerequisites import Prerequisite
 
@@ -31,9 +31,9 @@ class System:
 
     @classmethod
     def of(cls, board: Board) -> "System":
-        arch, codename = board.assumed_arch, board.assumed_release
+        arch, codename = board.assumed_abi.arch, board.assumed_abi.release
         mirror = board.settings.apt_mirror
-        toolchain = Toolchain.of_release(codename, arch, mirror)
+        toolchain = Toolchain.of_release(codename, arch, mirror, Controller())
         if toolchain.native and not toolchain.release:
             return cls(toolchain, None)
         return cls(toolchain, Root(RELEASES[codename], DEBIAN_NAMES[arch], _PACKAGES, mirror))

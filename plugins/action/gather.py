@@ -7,4 +7,5 @@ from edgeprov.steps.run import Run
 
 class ActionModule(BoardAction):
     def step(self, run: Run) -> Result:
-        return {"changed": building.gather(run)}
+        building.gather(run)
+        return {}

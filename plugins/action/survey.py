@@ -1,18 +1,18 @@
 """Probe a board and plan for it. Under --check, this is the task that says what would change."""
 
-from edgeprov.action import ProbingAction, Result
-from edgeprov.steps import preparing
+from edgeprov.action import FirstAction, Result
+from edgeprov.steps import surveying
 from edgeprov.steps.run import Run
 
 
-class ActionModule(ProbingAction):
+class ActionModule(FirstAction):
     def step(self, run: Run) -> Result:
-        changes, outcome = preparing.survey(run), run.state.outcome
+        changes, outcome = surveying.survey(run), run.state.outcome
         if not changes:
             self.conclude(run, "nothing to build and nothing to change")
         elif self._task.check_mode:
             outcome.board.changed = True
-            builds = [f"would build {build.title}" for build in outcome.builds if not build.cached]
+            builds = [f"would build {build.title}" for build in outcome.builds if build.needed]
             self.conclude(run, *builds, *(f"would {change.summary}" for change in changes))
         diffs = [
             {"before": change.before, "after": change.after}

@@ -4,7 +4,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from edgeprov import controller, prerequisites
+from edgeprov import controller, limits, prerequisites
 from edgeprov.action import Result, say
 from edgeprov.config.variables import read_boards
 from edgeprov.errors import EdgeprovError
@@ -18,6 +18,7 @@ class ActionModule(ActionBase):
         assert task_vars is not None
         names, hostvars = task_vars["ansible_play_hosts_all"], task_vars["hostvars"]
         try:
+            limits.require_few_enough(len(names))
             boards = read_boards(map(hostvars.raw_get, names), task_vars, self._templar)
             packages = controller.missing_packages(boards)
             if not self._task.check_mode:

@@ -12,6 +12,7 @@ from pathlib import Path
 import yaml
 
 from edgeprov.build.maker import Maker
+from edgeprov.build.supply import Supply
 from edgeprov.config.host import Host, Variable
 from edgeprov.config.lab import validate
 from edgeprov.hashing import file_sha256
@@ -42,7 +43,7 @@ def board_of(inventory=Path("/lab/inventory/hosts.yml"), name="board", builders=
 
 def make(cache, build, say=print):
     """With all that it needs. True if it was not there before."""
-    return [Maker(cache, say).ensure(step) for step in build.closure()][-1]
+    return [Maker(Supply(cache, say)).ensure(step) for step in build.closure()][-1]
 
 
 def local_file(path):
@@ -158,7 +159,7 @@ class Lab:
 
     def borrow_builds(self, warm):
         (self.cache.root / "builds").mkdir(parents=True)
-        for file in (warm.root / "builds").iterdir():
+        for file in (warm.root / "builds").glob("*.[jt]*"):  # Receipts and archives.
             (self.cache.root / "builds" / file.name).symlink_to(file)
         for shared in ("pocl", "roots"):
             (warm.root / shared).mkdir(exist_ok=True)

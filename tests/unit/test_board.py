@@ -27,10 +27,10 @@ def reply(*rows):
 
 
 def local_shell(cut=None):
-    def execute(command, data, root):
+    def execute(command, data, root, seconds):
         noisy = ["sh", "-c", f"printf 'a login banner'; {command} && sleep 0"]
         done = subprocess.run(noisy, input=data[:cut], capture_output=True)
-        return done.returncode, done.stdout.decode(), done.stderr.decode()
+        return done.returncode, done.stdout, done.stderr
 
     return Shell(execute)
 

@@ -30,15 +30,12 @@ while [ $# -gt 0 ]; do
     case $kind in
     link) ln -sfn "$content" "$path" ;;
     file) printf '%s' "$content" | replace "$path" ;;
-    program)
-        printf '%s' "$content" | replace "$path"
-        chmod 755 "$path"
-        ;;
+    program) printf '%s' "$content" | replace "$path" chmod 755 ;;
     first_lines)
         check_marks "$path"
         theirs=$(without_block "$path" && echo .)
-        printf '%s%s' "$content" "${theirs%.}" | replace "$path"
-        [ $before = present ] || give_to_owner_of_folder "$path"
+        if [ $before = present ]; then finish=true; else finish=give_to_owner_of_folder; fi
+        printf '%s%s' "$content" "${theirs%.}" | replace "$path" $finish
         ;;
     last_lines)
         check_marks "$path"

@@ -17,7 +17,13 @@ say() {
 
 # say_lines KIND [FIELD...]: one record for each line of standard input.
 say_lines() {
-    while IFS= read -r line || [ -n "$line" ]; do say "$@" "$line"; done
+    head -c "${reply_limit:?}" | while IFS= read -r line || [ -n "$line" ]; do say "$@" "$line"; done
+}
+
+# say_payload: standard input, byte for byte. No record may follow it.
+say_payload() {
+    say payload
+    cat
 }
 
 die() {
@@ -31,6 +37,27 @@ probe_identity() {
     if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi
     say release "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)"
     say elf "$(elf_header /bin/sh)"
+}
+
+# supervise PROCESS SECONDS SCRATCH: wait for it, and say its status unless it had to be stopped.
+# That is when its time is up, or when nobody reads the reply any more. Not every BusyBox has timeout.
+supervise() {
+    (
+        trap '' PIPE
+        left=$2
+        while sleep 1 >/dev/null && kill -0 "$1"; do
+            left=$((left - 1))
+            if [ $left -le 0 ] || ! echo; then
+                touch "$3/stopped" || true
+                kill -9 "-$1" || kill -9 "$1"
+            fi
+        done
+    ) </dev/null 2>/dev/null &
+    guard=$! status=0
+    wait "$1" || status=$?
+    kill $guard 2>/dev/null || true
+    trap 'exit 1' PIPE # So that the script's own trap cleans up.
+    [ -e "$3/stopped" ] || say status $status
 }
 
 # intact FOLDER: does it hold all that was unpacked there, unchanged?
@@ -50,15 +77,15 @@ make_prefix() (
         folder=$(dirname "$folder")
     done
     mkdir -p "$1"
-    printf 'version\t1\n%s' "$made" >"$1/changes.tsv"
+    printf 'version\t1\n%s' "$made" | replace "$1/changes.tsv"
 )
 
 # remember PREFIX KIND SUBJECT [BEFORE]: record a change outside the prefix, ahead of making it.
 # Only the first record of a subject is kept: it says what the board had before edgeprov.
 remember() {
-    make_prefix "$1"
-    grep -qF -e "$2$tab$3$tab" "$1/changes.tsv" ||
-        printf '%s\t%s\t%s\n' "$2" "$3" "${4-}" >>"$1/changes.tsv"
+    make_prefix "$1" && recorded=$(cat "$1/changes.tsv") || exit
+    case $recorded in *"$newline$2$tab$3$tab"*) return ;; esac
+    printf '%s\n%s\t%s\t%s\n' "$recorded" "$2" "$3" "${4-}" | replace "$1/changes.tsv" || exit
 }
 
 # without_block FILE: its text, less the lines that edgeprov added.
@@ -66,14 +93,23 @@ without_block() {
     [ ! -f "$1" ] || sed '/^# BEGIN edgeprov/,/^# END edgeprov/d' "$1"
 }
 
-# replace FILE: give it the text on standard input, keeping its owner, its mode and links to it.
-replace() {
+# draft_of FILE: where its next text is written. It is hidden, or init might run it.
+draft_of() (
     file=$1
     [ ! -L "$file" ] || file=$(readlink -f "$file")
-    [ ! -f "$file" ] || cp -p "$file" "$file.edgeprov-new"
-    cat >"$file.edgeprov-new"
-    sync
-    mv -f "$file.edgeprov-new" "$file"
+    printf '%s\n' "${file%/*}/.${file##*/}.edgeprov-new"
+)
+
+# replace FILE [COMMAND...]: give it the text on standard input, keeping its owner, its mode and
+# links to it. The command gets the draft as its last word, before that takes the file's place.
+replace() {
+    file=$1 draft=$(draft_of "$1")
+    shift
+    [ ! -L "$file" ] || file=$(readlink -f "$file")
+    { [ ! -f "$file" ] || cp -p "$file" "$draft"; } && cat >"$draft" && "${@:-true}" "$draft" &&
+        sync && mv -f "$draft" "$file" && return
+    rm -f "$draft"
+    return 1
 }
 
 # With one of the two marks gone, there is no telling which lines are the owner's.

@@ -17,6 +17,7 @@ probe_system() {
     say home "${HOME-}"
     say shell "${SHELL-}"
     say kernel "$(uname -rv)"
+    say boot "$(first_line /proc/sys/kernel/random/boot_id)"
     say compiler "$(g++ --version 2>/dev/null | head -n 1)"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
         [ -r $tree/compatible ] || continue

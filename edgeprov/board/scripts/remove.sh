@@ -11,6 +11,7 @@ undo_files() {
         file | program | link) rm -f "$2" ;;
         first_lines | last_lines) [ ! -f "$2" ] || take_out_lines "$2" "$3" ;;
         esac
+        [ "$1" = folder ] || rm -f "$(draft_of "$2")"
         shift 3
     done
 }
@@ -37,6 +38,6 @@ undo_folders() {
 
 undo_files "$@"
 [ ! -d /run/systemd/system ] || systemctl daemon-reload
-for own in current .next proofs generations store changes.tsv; do rm -rf "${prefix:?}/$own"; done
+for own in current .next proofs generations store .changes.tsv.edgeprov-new changes.tsv; do rm -rf "${prefix:?}/$own"; done
 undo_folders "$@"
 sync

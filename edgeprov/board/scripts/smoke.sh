@@ -19,19 +19,8 @@ cd "$scratch/run" || exit
     . ./env.sh
     LD_LIBRARY_PATH=$EDGEPROV_ROOT/witness:$LD_LIBRARY_PATH exec env "$@"
 ) <"$input" >"$scratch/stdout" 2>"$scratch/stderr" &
-program=$!
+supervise $! "$seconds" "$scratch" # A hung GPU hangs the program.
 
-# A hung GPU hangs the program. Not every BusyBox has timeout.
-(
-    while sleep 1 && kill -0 $program; do
-        seconds=$((seconds - 1))
-        [ $seconds -gt 0 ] || { touch "$scratch/stopped" && kill -9 $program; }
-    done
-) </dev/null >/dev/null 2>&1 &
-
-status=0
-wait $program || status=$?
-[ -e "$scratch/stopped" ] || say status $status
 for stream in stdout stderr witness; do
     [ ! -f "$scratch/$stream" ] || tail -n 30000 "$scratch/$stream" | say_lines $stream
 done

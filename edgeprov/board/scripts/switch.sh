@@ -4,10 +4,9 @@
 cd "$1" || exit
 rm -rf .next
 mkdir -p proofs .next
-printf '%s\n' "$3" >".next/$2.json"
+printf '%s\n' "$3" | replace "$1/proofs/$2.json"
 ln -s "generations/$2" .next/current
 sync
-mv -f ".next/$2.json" proofs/
 # Moving it into the folder replaces the link in one step. Older BusyBox has no mv -T.
 mv -f .next/current ./
 sync

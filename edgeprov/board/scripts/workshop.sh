@@ -7,12 +7,6 @@ work=$HOME/.cache/edgeprov-work/$2
 shift 2
 [ "$(uname -s)" != Darwin ] || PATH=$PATH:/opt/homebrew/bin:/usr/local/bin
 
-say_bytes() {
-    printf '\n@edgeprov\t%s\t' "$1"
-    base64 | tr -d '\r\n'
-    printf '\n'
-}
-
 # A lock says so even after a reboot has given the job's number to another process.
 running() {
     [ -f "$job.pid" ] || return 1
@@ -24,7 +18,9 @@ running() {
 }
 
 case $verb in
-inspect) # PROGRAM_OR_FILE...
+inspect) # COMPILER PROGRAM_OR_FILE...
+    say compiler "$("$1" --version 2>/dev/null | head -n 1)"
+    shift
     probe_identity
     say kernel "$(uname -s)"
     say machine "$(uname -m)"
@@ -71,14 +67,14 @@ poll) # JOB BYTES: wait a little, then give the output after that many bytes, an
     for _ in 1 2 3 4 5; do [ -f "$job.status" ] || sleep 1; done
     if running; then alive=true; else alive=false; fi
     if [ -f "$job.status" ]; then say status "$(cat "$job.status")"; else $alive || say lost true; fi
-    tail -c +$(($2 + 1)) "$job.log" | say_bytes output
+    tail -c +$(($2 + 1)) "$job.log" | say_payload
     ;;
 bring) # PATTERN...: those that match nothing are left out.
     cd "$work" || exit
     # shellcheck disable=SC2048
     for path in $*; do [ ! -e "$path" ] || printf '%s\n' "$path"; done >jobs/wanted
     tar -czf jobs/result -T jobs/wanted
-    say_bytes archive <jobs/result
+    say_payload <jobs/result
     ;;
 clear)
     rm -rf "$work"

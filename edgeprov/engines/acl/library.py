@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from edgeprov.build import private
+from edgeprov.build.bom import Material
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.upstream import Edit
@@ -17,7 +18,6 @@ from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.acl.releases import TESTED_VERSION, Release
 from edgeprov.prerequisites import Prerequisite
 from edgeprov.sources.base import Source, SourceError
-from edgeprov.sources.choice import pins
 
 # Most of the library's files include these, so parsing them once saves much of the build's time.
 _COMMON_HEADERS = Path(__file__).with_name("common.h")
@@ -25,21 +25,26 @@ _PRECOMPILED = "edgeprov-common.h"
 _COMPILATION = re.compile(r"^(\S*g\+\+ .*?)-o \S+ -c (.*) \S+$", re.MULTILINE)
 _PROGRESS_STEPS = 20
 _SCONS = Prerequisite("scons", "scons")
+_LICENSE = "MIT AND Apache-2.0"  # The second is that of Khronos's headers.
 
 
 def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
     release = options.release
     title = f"Compute Library {release.version}"
-    inputs = {"revision": 1, "version": release.version}
+
+    def material(sources: Sequence[Source], edits: Sequence[Edit] = ()) -> Material:
+        patches = [edit.pin for edit in edits]
+        return Material("Arm Compute Library", _LICENSE, release.version, sources, patches)
 
     if archives := options.prebuilt:
         check = functools.partial(layout.prebuilt_libraries, release, toolchain.arch)
         return Build(
             "acl",
             f"{title} for {toolchain.arch}, prebuilt",
-            inputs | {"prebuilt": pins(archives), "arch": toolchain.arch},
+            {"revision": 1, "prebuilt": toolchain.arch},
             lambda shop: layout.install(release, shop.source, check(shop.source), shop.out),
             gather=lambda shop: shop.checkout(archives, "edgeprov_acl_prebuilt", check),
+            materials=(material(archives),),
         )
 
     sources = options.sources or release.sources
@@ -54,13 +59,14 @@ def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
     return Build(
         "acl",
         f"{title} for {toolchain.target}",
-        inputs | {"sources": pins(sources), "edits": list(map(dataclasses.astuple, edits))},
+        {"revision": 1},
         make,
         commands=(scons,),
         # The controller's scons is a dependency of this package.
         toolchain=toolchain.having(_SCONS) if toolchain.host else toolchain,
         tools=tuple(tool for source in sources for tool in source.prerequisites),
         gather=lambda shop: shop.checkout(sources, setting, prepare),
+        materials=(material(sources, edits),),
     )
 
 

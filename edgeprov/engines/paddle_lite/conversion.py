@@ -24,6 +24,7 @@ _UNTRANSLATED = re.compile(r"^========== (\w+) =+$", re.MULTILINE)
 # A .nb names each kernel as OPERATOR/ALIAS/TARGET/PRECISION/LAYOUT, after the text's length.
 _KERNEL = re.compile(rb"\0\0\0([a-z]\w*)/\w+/(\d+)/\d+/\d+\0")
 _OPENCL = b"5"
+_VERSION_FIELD = slice(2, 18)
 _PLUMBING = {"feed", "fetch", "io_copy", "io_copy_once", "layout", "layout_once", "calib"}
 
 
@@ -63,6 +64,8 @@ def build(model: Model, arch: Arch) -> Build:
             )
         for command in [first] * (model.format == "onnx") + conversions:
             _run(shop, command)
+        for name in (GPU_MODEL, CPU_MODEL):
+            _clear_padding(shop.out / name)
         Findings.of(on_cpu((shop.out / GPU_MODEL).read_bytes()), outline.tensors).write(shop.out)
         _write_input(shop.folder / folder / declared.INPUT, shop.out)
 
@@ -90,9 +93,16 @@ def _run(shop: Workshop, command: Command) -> None:
         raise EdgeprovError(f"{lack}. Replace that in the model") from error
 
 
+def _clear_padding(model: Path) -> None:
+    """opt fills the rest of the version's field with whatever was in its memory."""
+    content = bytearray(model.read_bytes())
+    content[_VERSION_FIELD] = content[_VERSION_FIELD].partition(b"\0")[0].ljust(16, b"\0")
+    model.write_bytes(content)
+
+
 def on_cpu(converted: bytes) -> list[str]:
     """The operators for which opt chose no OpenCL kernel."""
-    if converted[2:18].partition(b"\0")[0] != VERSION.encode():
+    if converted[_VERSION_FIELD].partition(b"\0")[0] != VERSION.encode():
         raise EdgeprovError(f"opt wrote a model that is not of version {VERSION}")
     kernels = [(name.decode(), target) for name, target in _KERNEL.findall(converted)]
     work = [(name, target) for name, target in kernels if name not in _PLUMBING]

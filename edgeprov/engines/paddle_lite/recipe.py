@@ -98,6 +98,7 @@ def build(options: PaddleLiteOptions, toolchain: Toolchain) -> Build:
         products,
         files,
         runtime=["libgomp.so.1"] if system == "linux" else [],
+        license="Apache-2.0",
     ).build("paddle_lite", f"Paddle Lite {VERSION}", toolchain.having(*tools))
 
 

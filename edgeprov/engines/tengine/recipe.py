@@ -95,4 +95,5 @@ def build(
             **library.private_products(acl),
         },
         runtime=["libprotobuf.so"],
+        license="Apache-2.0",
     ).build("tengine", "Tengine", toolchain.having(*_TOOLS, libraries=(PROTOBUF,)), (acl,))

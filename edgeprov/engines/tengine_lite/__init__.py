@@ -61,7 +61,7 @@ class TengineLite(Engine):
 
     def kit(self, toolchain: Toolchain, model: Model, runs: int) -> Kit:
         built = recipe.library(self.backend, self.sources, self.acl_sources, self.cmake, toolchain)
-        network = self._model(model)
+        network = self._model(model, toolchain)
         program = f"{built.name}/bin/{recipe.EXAMPLE}"
         arguments = ("-m", f"{network.name}/{_TMFILE}", "-i", f"{network.name}/{PICTURE}")
         counts = ("-r", str(runs + 1), "-t", str(self.threads))
@@ -74,8 +74,9 @@ class TengineLite(Engine):
             evidence="documented",
         )
 
-    def _model(self, model: Model) -> Build:
-        converter, on_gpu = recipe.converter(self.sources), _ON_GPU[self.backend]
+    def _model(self, model: Model, toolchain: Toolchain) -> Build:
+        converter = recipe.converter(self.sources, toolchain.controller)
+        on_gpu = _ON_GPU[self.backend]
         convert = Command(
             (
                 *(f"{converter.name}/bin/convert_tool", "-f", "caffe", "-p", ssd.PROTOTXT),

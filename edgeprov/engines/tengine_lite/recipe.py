@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from edgeprov.arch import TRIPLES, controller_arch
+from edgeprov.arch import TRIPLES
 from edgeprov.build import cmake
 from edgeprov.build.recipe import Build, Command
-from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.toolchain import Controller, Toolchain
 from edgeprov.build.upstream import Edit, Upstream
 from edgeprov.build.workshop import SOURCE
 from edgeprov.engines.acl import library as acl_library
@@ -125,13 +125,15 @@ def library(
         [*ahead, *_configure_and_make(options, programs, env)],
         products,
         runtime=["libgomp.so.1"],
+        license="Apache-2.0",
     ).build("tengine_lite", "Tengine Lite", toolchain.having(CMAKE, MAKE), tuple(needs))
 
 
-def converter(sources: Sequence[Source] | None) -> Build:
+def converter(sources: Sequence[Source] | None, controller: Controller) -> Build:
     """For the controller. What it writes suits every board."""
     options = _COMMON | {"TENGINE_BUILD_CONVERT_TOOL": "ON", "TENGINE_BUILD_EXAMPLES": "OFF"}
-    toolchain = Toolchain(controller_arch()).having(CMAKE, MAKE, PROTOC, libraries=(PROTOBUF,))
+    own = Toolchain(controller.arch, controller=controller)
+    toolchain = own.having(CMAKE, MAKE, PROTOC, libraries=(PROTOBUF,))
     return Upstream(
         sources or _SOURCES,
         _SETTING,
@@ -140,13 +142,14 @@ def converter(sources: Sequence[Source] | None) -> Build:
         _configure_and_make(options, ["convert_tool"], {}),
         {f"{SOURCE}/build/tools/convert_tool/convert_tool": "bin"},
         runtime=["libprotobuf.so"],
+        license="Apache-2.0",
     ).build("tengine_lite-converter", "Tengine Lite's converter", toolchain)
 
 
 def _cmake_for_an_old_release(toolchain: Toolchain) -> list[PinnedFile]:
     """It needs 3.13, and Ubuntu 18.04 has 3.10."""
     too_old = toolchain.release and toolchain.release.codename == "bionic"
-    wheel = cmake.WHEELS.get(toolchain.host.arch if toolchain.host else controller_arch())
+    wheel = cmake.WHEELS.get((toolchain.host or toolchain.controller).arch)
     return [wheel] if too_old and wheel else []
 
 

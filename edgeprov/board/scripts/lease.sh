@@ -1,0 +1,38 @@
+# shellcheck shell=sh
+# Runs ahead of a script that needs the board to itself.
+#
+# A lease is a file in /tmp, which a running script touches every second. It lapses a minute after
+# the last touch, so a dead run leaves nothing to remove. A newcomer writes its own file and only then
+# looks for others, so of two at most one goes on. That needs neither flock nor root.
+
+# touched_within SECONDS FILE: by the board's clock, which may jump either way.
+touched_within() {
+    touched=$(date -r "$2" +%s 2>/dev/null) || return 1
+    age=$(($(date +%s) - touched))
+    [ "${age#-}" -le "$1" ]
+}
+
+# hold TOKEN HOLDER DEAD: or end the script, and say who has the board. DEAD lists the tokens of
+# runs that have ended, whose leases last only while a script of theirs does.
+hold() {
+    lease=/tmp/edgeprov-lease.$1
+    if ! touched_within 45 "$lease"; then
+        # Even on a full disk, where the holder's name does not fit.
+        [ -e "$lease" ] || (umask 0 && : >"$lease" && { printf '%s\n' "$2" >>"$lease" || true; })
+        touch -c "$lease"
+        for other in /tmp/edgeprov-lease.*; do
+            case " $3 " in *" ${other##*.} "*) life=4 ;; *) life=60 ;; esac
+            if [ "$other" = "$lease" ]; then
+                continue
+            elif touched_within $life "$other"; then
+                rm -f "$lease"
+                say busy "${other##*.}" "$(head -n 1 "$other" 2>/dev/null)"
+            else
+                rm -f "$other" 2>/dev/null || true
+            fi
+        done
+        [ -e "$lease" ] || { cat >/dev/null && say end true && exit; }
+    fi
+    touch -c "$lease"
+    while sleep 1 && kill -0 $$; do touch -c "$lease"; done </dev/null >/dev/null 2>&1 &
+}

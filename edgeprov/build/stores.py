@@ -1,0 +1,134 @@
+"""Places that hold builds made elsewhere: a team's folder or web server, and a bundle.
+
+Each has `builds/KEY.json`, a receipt, and `files/SHA256`. So two writers never spoil each other.
+"""
+
+import base64
+import contextlib
+import http.client
+import io
+import netrc
+import shutil
+import urllib.error
+import urllib.parse
+import urllib.request
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from pydantic import ValidationError
+
+from edgeprov import limits
+from edgeprov.build.cache import Artifact, Cache, Receipt
+from edgeprov.errors import EdgeprovError
+from edgeprov.sources.base import PATIENCE_SECONDS, copy_at_most
+
+
+class Store(ABC):
+    """Its methods raise OSError if it is out of order, and FileNotFoundError for a miss."""
+
+    @abstractmethod
+    def open(self, name: str) -> contextlib.AbstractContextManager[IO[bytes]]: ...
+
+    @abstractmethod
+    def write(self, name: str, content: IO[bytes], size: int) -> None: ...
+
+    def receipt(self, key: str) -> Receipt | None:
+        try:
+            with self.open(f"builds/{key}.json") as file:
+                return Receipt.model_validate_json(file.read(limits.REPLY_BYTES))
+        except FileNotFoundError:
+            return None
+        except ValidationError as error:
+            raise EdgeprovError("its receipt is damaged, or of a newer format") from error
+
+    def fetch(self, receipt: Receipt, cache: Cache) -> None:
+        try:
+            with self.open(f"files/{receipt.sha256}") as file, cache.receiving(receipt) as copy:
+                copy_at_most(limits.ARCHIVE_BYTES, file, copy)
+        except FileNotFoundError as error:
+            raise EdgeprovError("its archive is gone") from error
+
+    def add_file(self, path: Path, sha256: str) -> None:
+        with path.open("rb") as file:
+            self.write(f"files/{sha256}", file, path.stat().st_size)
+
+    def add(self, artifact: Artifact) -> None:
+        """The receipt goes last, so that nobody finds one without its archive."""
+        self.add_file(artifact.archive, artifact.receipt.sha256)
+        text = artifact.receipt.model_dump_json(indent=2).encode()
+        self.write(f"builds/{artifact.receipt.key}.json", io.BytesIO(text), len(text))
+
+
+def shared(place: str) -> Store:
+    return _Folder(Path(place)) if place.startswith("/") else _Server(place)
+
+
+@dataclass(frozen=True)
+class _Folder(Store):
+    root: Path
+
+    def __str__(self) -> str:
+        return str(self.root)
+
+    def open(self, name: str) -> IO[bytes]:
+        return (self.root / name).open("rb")
+
+    def write(self, name: str, content: IO[bytes], size: int) -> None:
+        path = self.root / name
+        path.parent.mkdir(exist_ok=True)
+        fresh = path.with_name(f".{uuid.uuid4().hex}")
+        try:
+            with fresh.open("wb") as file:
+                shutil.copyfileobj(content, file)
+            fresh.replace(path)
+        finally:
+            fresh.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class _Server(Store):
+    """Any that answers GET, and PUT if it is to be filled."""
+
+    url: str
+
+    def __str__(self) -> str:
+        return self.url
+
+    @contextlib.contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        with self._exchange(urllib.request.Request(self._address(name))) as reply:
+            yield reply
+
+    def write(self, name: str, content: IO[bytes], size: int) -> None:
+        headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}
+        request = urllib.request.Request(self._address(name), content, headers, method="PUT")
+        with self._exchange(request):
+            pass
+
+    def _address(self, name: str) -> str:
+        return f"{self.url.rstrip('/')}/{name}"
+
+    @contextlib.contextmanager
+    def _exchange(self, request: urllib.request.Request) -> Iterator[IO[bytes]]:
+        if login := self._login():
+            request.add_unredirected_header("Authorization", f"Basic {login}")
+        try:
+            with urllib.request.urlopen(request, timeout=PATIENCE_SECONDS) as reply:
+                yield reply
+        except urllib.error.HTTPError as error:
+            raise (FileNotFoundError if error.code == 404 else OSError)(str(error)) from error
+        except http.client.HTTPException as error:
+            raise OSError(repr(error)) from error
+
+    def _login(self) -> str | None:
+        try:
+            found = netrc.netrc().authenticators(urllib.parse.urlsplit(self.url).hostname or "")
+        except FileNotFoundError:
+            return None
+        except netrc.NetrcParseError:  # Its message may quote a password.
+            raise OSError("~/.netrc is malformed, or others can read it") from None
+        return base64.b64encode(f"{found[0]}:{found[2]}".encode()).decode() if found else None

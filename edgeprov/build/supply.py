@@ -1,0 +1,88 @@
+"""Getting builds without making them: from the cache, a team's cache or a bundle."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from edgeprov.build.bom import Provenance
+from edgeprov.build.bundle import Bundle
+from edgeprov.build.cache import Cache
+from edgeprov.build.locks import Lock, locked
+from edgeprov.build.recipe import Build
+from edgeprov.build.stores import Store
+from edgeprov.errors import EdgeprovError
+
+
+@dataclass
+class Supply:
+    cache: Cache
+    say: Callable[[str], None]
+    store: Store | None = None
+    """With a bundle, nothing is ever made."""
+    sharing: bool = False
+    """The store gets the builds that it lacks."""
+    refusal: Callable[[Provenance], str | None] = lambda provenance: None
+    """Why the lock does not allow a build of that provenance."""
+
+    def at_hand(self, build: Build) -> bool:
+        artifact = self.cache.verified(build)
+        return artifact is not None and not self.refusal(artifact.receipt.provenance)
+
+    def to_make(self, wanted: Iterable[Build]) -> list[Build]:
+        """Fetch what can be fetched, and list the rest, each after what it needs."""
+        order: dict[str, Build] = {}
+        for build in wanted:
+            if self.at_hand(build) or self._fetch(build):
+                self.cache.note_use(build)
+            else:
+                order |= {step.key: step for step in (*self.to_make(build.needs), build)}
+        return list(order.values())
+
+    def holding(self, build: Build, purpose: str) -> contextlib.AbstractContextManager[Lock]:
+        def waiting(holder: str) -> None:
+            self.say(f"{build.title}: waiting for {holder}")
+
+        return locked(self.cache.root / "locks" / build.key, purpose, waiting)
+
+    def share(self, build: Build, replace: bool = False) -> None:
+        """A team's cache that is out of order costs time, and never a run."""
+        try:
+            if self.store and self.sharing and (replace or not self.store.receipt(build.key)):
+                self.store.add(self.cache.get(build))
+                self.say(f"{build.title}: shared in {self.store}")
+        except (EdgeprovError, OSError) as error:
+            self.say(f"{build.title}: not shared in {self.store}: {error}")
+            self.sharing = False
+
+    def _fetch(self, build: Build) -> bool:
+        if not (store := self.store):
+            return False
+        try:
+            found = self._take(build, store)
+        except (EdgeprovError, OSError) as error:
+            if isinstance(store, Bundle):
+                raise EdgeprovError(f"{build.title} in {store}: {error}") from error
+            self.say(f"{build.title}: passing over {store}: {error}")
+            if isinstance(error, OSError):
+                self.store = None
+            return False
+        if not found and isinstance(store, Bundle):
+            raise EdgeprovError(
+                f"{store}, from edgeprov {store.manifest.edgeprov}, lacks {build.title}. Make it "
+                "with this release and this inventory, once `edgeprov lock` has asked the boards"
+            )
+        return found
+
+    def _take(self, build: Build, store: Store) -> bool:
+        # Asked outside the lock, or every board in turn would wait for a server that is down.
+        if not (receipt := store.receipt(build.key)):
+            return False
+        if receipt.key != build.key:
+            raise EdgeprovError("its receipt is that of another build")
+        if refusal := self.refusal(receipt.provenance):
+            raise EdgeprovError(refusal)
+        with self.holding(build, "fetching"):
+            if not self.at_hand(build):
+                self.say(f"{build.title}: getting it from {store}")
+                store.fetch(receipt, self.cache)
+        return True

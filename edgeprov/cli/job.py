@@ -1,0 +1,81 @@
+"""One run of a playbook, as ansible-runner is given it, here or on a worker."""
+
+import json
+import os
+import shlex
+import shutil
+import sysconfig
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ansible_runner
+from ansible import constants
+
+from edgeprov.cli.events import Events
+from edgeprov.config.inventory import Lab
+
+_FILES = "job"
+
+
+@dataclass(frozen=True)
+class Job:
+    playbook: str
+    lab: Lab
+    flags: list[str]
+    answers: dict[str, str]
+    """Passwords are typed at Ansible's prompts, so they reach no file, variable or command line."""
+    attachments: Path | None
+    """A folder, whose files the playbook finds in `_edgeprov_job`."""
+    private: Path
+    """ansible-runner's private data folder."""
+    events: Events
+    stop: threading.Event
+
+    @property
+    def artifacts(self) -> Path:
+        return self.private / "artifacts/job"
+
+    def prepare(self, private: Path, inventory: Path, **environment: str) -> dict[str, Any]:
+        """Write its files, and give ansible-runner's arguments. Both paths are as Ansible sees."""
+        files, seen = self.private / _FILES, private / _FILES
+        files.mkdir()
+        if self.attachments:
+            shutil.copytree(self.attachments, files, dirs_exist_ok=True)
+        (files / "hosts").write_text("\n".join(board.name for board in self.lab.boards))
+        extra = {"_edgeprov_job": str(seen), **self.lab.extra_variables}
+        (files / "extra.yml").write_text("".join(map(_as_text, extra.items())))
+        (self.private / "env").mkdir()
+        (self.private / "env/settings").write_text(json.dumps({"pexpect_timeout": 0.2}))
+        # ansible-runner turns it off otherwise, whatever ansible.cfg says.
+        checking = constants.config.get_config_value("HOST_KEY_CHECKING")
+        words = ["-i", str(inventory), "--limit", f"@{seen}/hosts", "-e", f"@{seen}/extra.yml"]
+        return {
+            "private_data_dir": str(self.private),
+            "ident": self.artifacts.name,
+            "playbook": f"edgeprov.lab.{self.playbook}",
+            "cmdline": shlex.join([*words, *self.flags]),
+            "forks": constants.config.get_config_value("DEFAULT_FORKS"),
+            "envvars": {"ANSIBLE_HOST_KEY_CHECKING": str(checking), **environment},
+            "passwords": self.answers,
+            "suppress_env_files": True,
+            "fact_cache_type": "memory",
+            "quiet": True,
+            "cancel_callback": self.stop.is_set,
+        }
+
+    def run_here(self) -> str:
+        """Returns how it ended."""
+        path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+        arguments = self.prepare(self.private, self.lab.inventory, PATH=path)
+        runner = ansible_runner.run(
+            **arguments, project_dir=str(Path.cwd()), event_handler=self.events.handle
+        )
+        return f"status {runner.rc}"
+
+
+def _as_text(variable: tuple[str, object]) -> str:
+    """A line of YAML. Without the tag, Ansible would take {{ }} in a path for a template."""
+    name, value = variable
+    return f"{name}: {'!unsafe ' * isinstance(value, str)}{json.dumps(value, ensure_ascii=False)}\n"

@@ -1,0 +1,127 @@
+"""Making a function a task: its help, the flags that tasks share, and its errors."""
+
+import functools
+import inspect
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from invoke.collection import Collection
+from invoke.context import Context
+from invoke.exceptions import Exit
+from invoke.tasks import Task
+
+from edgeprov.errors import EdgeprovError, InputError
+
+if TYPE_CHECKING:
+    from edgeprov.config.inventory import Lab
+
+_INTERRUPTED = 130
+_HELP = {
+    "inventory": "An Ansible inventory: a file or a folder. Default: inventory",
+    "board": "A host, or a profile. A profile means its real boards, or else its virtual ones",
+    "limit": "An Ansible host pattern",
+    "json": "Print one JSON document on standard output",
+    "check": "Change nothing, and say what would change. Invoke's --dry does the same",
+    "diff": "Show the text of what changes",
+    "tags": "Run only these parts: build, deploy",
+    "offline": "Ask no board",
+    "retry": "Only the boards whose last provisioning failed",
+    "reboot": "Then reboot each board, and prove it again",
+    "locked": "Refuse whatever differs from edgeprov.lock",
+    "bundle": "Take every build from this file of `bundle`",
+    "file": "The bundle to write",
+    "days": "Keep in the cache what was used within this many days. Default: 30",
+    "program": "A program or a script on this machine",
+    "args": "Its arguments, quoted as for a shell",
+    "send": "A file or a folder to put beside it. May be given several times",
+    "timeout": "Seconds after which it is stopped. Default: 3600",
+    "output": "Where each board's output goes. Default: a new folder in results/",
+    "ask_become_pass": "Ask for the boards' sudo password",
+    "ask_vault_pass": "Ask for the Ansible Vault password",
+    "addresses": "[NAME=][USER@]HOST[:PORT], with commas between several; or @FILE",
+    "user": "The login user, where an address names none. Default: root",
+    "key": "The SSH key to install. Default: the first of ssh's usual ones",
+    "accept_new_key": "Replace a pinned host key, as after reflashing",
+    "folder": "Where to write the lab",
+}
+
+namespace = Collection()
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call of a task that concerns boards. Each field after the first is a flag of them all."""
+
+    context: Context
+    inventory: str = "inventory"
+    board: str = ""
+    limit: str = ""
+    ask_vault_pass: bool = False
+    json: bool = False
+
+    @property
+    def dry(self) -> bool:
+        return bool(self.context.config.run.dry)
+
+    def lab(self, **settings: object) -> "Lab":
+        """The selected boards. Those settings beat the inventory's, as extra variables do."""
+        from edgeprov.config.inventory import load
+
+        extra = {f"edgeprov_{name}": value for name, value in settings.items()}
+        return load(Path(self.inventory), self.board, self.limit, self.ask_vault_pass, extra)
+
+    def require_selection(self, task: str) -> None:
+        if not (self.board or self.limit):
+            raise InputError(f"{task} needs --board or --limit; for every board, give --limit all")
+
+
+def task(body: Callable[..., int | None]) -> None:
+    """This is the one place where an error becomes a message, and a result an exit status."""
+    flags = list(inspect.signature(body).parameters)[1:]
+
+    @functools.wraps(body)
+    def guarded(context: Context, **given: Any) -> None:
+        # Ansible's imports warn of things that users can do nothing about.
+        warnings.filterwarnings("ignore", module="ansible")
+        try:
+            if context.remainder:
+                raise InputError("nothing may follow --. Give a program its arguments with --args")
+            status = body(context, **given)
+        except (EdgeprovError, OSError) as error:
+            if given.get("json"):
+                print(dumps({"version": 1, "error": str(error), "boards": [], "builds": []}))
+            print(f"error: {error}", file=sys.stderr)
+            raise Exit(code=getattr(error, "exit_status", 1)) from error
+        except KeyboardInterrupt as error:
+            raise Exit("Interrupted. Run again to resume.", _INTERRUPTED) from error
+        if status:
+            raise Exit(code=status)
+
+    described, repeated = {flag: _HELP[flag] for flag in flags}, ["send"] * ("send" in flags)
+    namespace.add_task(Task(guarded, help=described, iterable=repeated, auto_shortflags=False))
+
+
+def lab_task(body: Callable[..., int | None]) -> None:
+    """A task whose first parameter is a Call."""
+    context, *shared = inspect.signature(Call).parameters.values()
+    own = list(inspect.signature(body).parameters.values())[1:]
+
+    @functools.wraps(body)
+    def with_shared_flags(context: Context, **given: Any) -> int | None:
+        of_call = {each.name: given.pop(each.name) for each in fields(Call) if each.name in given}
+        return body(Call(context, **of_call), **given)
+
+    with_shared_flags.__dict__["__signature__"] = inspect.Signature([context, *own, *shared])
+    task(with_shared_flags)
+
+
+def whole_number(flag: str, text: str, least: int) -> int:
+    """Invoke's own conversion would end in a traceback."""
+    if not (text.strip().isdecimal() and int(text) >= least):
+        raise InputError(f"--{flag}: {text!r} is not a whole number from {least} up")
+    return int(text)

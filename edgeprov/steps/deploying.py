@@ -1,0 +1,72 @@
+"""The transaction that takes a board from one generation to the next."""
+
+from edgeprov.board import hooks, opencl
+from edgeprov.board.records import Proofs
+from edgeprov.build.remote import APT_SECONDS
+from edgeprov.errors import EdgeprovError
+from edgeprov.steps import rebooting, trial
+from edgeprov.steps.run import Run
+
+
+def deploy(run: Run) -> None:
+    with run.alone("provision"):
+        run.probe()  # Again: the builds may have taken hours, and others may have had the board.
+        _install_driver(run)
+        run.take_standing_proofs(run.plan)
+        trial.attempt(run)
+        _switch(run)
+        _confirm(run)
+        if run.board.settings.reboot:
+            rebooting.reboot(run)
+    run.state.went_live = True
+
+
+def require_success(run: Run) -> None:
+    """An engine that was held back fails the board, though the others are live."""
+    live, sound = run.state.facts.live, ", ".join(run.state.sound_engines)
+    if run.state.went_live:
+        run.stop_if_any_failed(f"Generation {live} is live, with {sound} proved.")
+    run.stop_if_any_failed(*[run.what_stays] * run.state.probed)
+
+
+def _install_driver(run: Run) -> None:
+    driver, prefix = run.plan.driver, run.board.settings.prefix
+    if not driver.package:
+        return
+    run.say(f"installing the OpenCL driver {driver.package}")
+    if driver.deb:
+        deb = run.cache.read(driver.deb, opencl.DEB)
+        run.as_root("install_package", prefix, data=deb, seconds=APT_SECONDS)
+    else:
+        run.as_root("install_package", prefix, driver.package, seconds=APT_SECONDS)
+    run.probe()
+    if run.plan.driver.package:
+        raise EdgeprovError(
+            f"{driver.package} is installed, and the board still has no OpenCL driver. "
+            f"{opencl.SETTING} must be {run.board.profile.spec.opencl_driver_advice}"
+        )
+
+
+def _switch(run: Run) -> None:
+    """Make live what was proved, and lead logins, services and boots to it."""
+    state, facts = run.state, run.state.facts
+    generation, earlier = run.plan.generation(state.failures), facts.proofs.engines
+    proofs = Proofs(
+        previous=facts.proofs.previous if facts.live == generation.id else facts.live,
+        engines={name: earlier[name] for name in state.failures if name in earlier}
+        | {name: state.proofs[name] for name in state.sound_engines},
+    )
+    trial.send(run, generation)
+    if facts.live != generation.id or proofs != facts.proofs:
+        run.make_live(generation.id, proofs)
+    run.write_hooks(hooks.choose(generation.environment, facts))
+
+
+def _confirm(run: Run) -> None:
+    """Read the board again, and report what it now has, not what it was told."""
+    run.probe()
+    run.report_what_is_there(plan := run.plan)
+    if left := [change.summary for change in plan.changes(run.state.failures)]:
+        raise EdgeprovError(
+            f"something on the board undid this run's work. Still to do: {'; '.join(left)}"
+        )

@@ -1,0 +1,72 @@
+"""Showing that a board comes back from a reboot as it was left."""
+
+import contextlib
+import time
+from collections.abc import Callable
+
+from edgeprov import drift
+from edgeprov.errors import EdgeprovError, OrphanedError, UnreachableError
+from edgeprov.steps import trial
+from edgeprov.steps.run import Run
+
+_POLL_SECONDS = 2
+_BOOT_SCRIPT_SECONDS = 60
+"""The SSH server may start before the script that sets the governors."""
+
+
+def reboot(run: Run) -> None:
+    """Nothing is repaired afterwards, so that what passes is the board's own doing."""
+    boot, patience = run.state.facts.boot, run.board.settings.reboot_timeout
+    if not boot:
+        raise EdgeprovError("it has no /proc/sys/kernel/random/boot_id, which shows a reboot")
+    run.say("rebooting")
+    with contextlib.suppress(UnreachableError):
+        run.as_root("reboot")
+    run.report.changed = True
+    if not _eventually(run, lambda: run.state.facts.boot != boot, patience):
+        raise UnreachableError(
+            f"it was told to reboot, and had not come back {patience} seconds later "
+            "(see edgeprov_reboot_timeout)"
+        )
+
+    def in_force() -> bool:
+        return all(governor.in_force for governor in run.plan.governors)
+
+    if not in_force():
+        _eventually(run, in_force, min(patience, _BOOT_SCRIPT_SECONDS))
+    plan, state = run.plan, run.state
+    run.report_what_is_there(plan)
+    if lost := list(plan.changes(state.failures)):
+        raise EdgeprovError(f"after a reboot: {'; '.join(drift.describe(plan, lost))}")
+    _prove_again(run)
+
+
+def _eventually(run: Run, holds: Callable[[], bool], seconds: int) -> bool:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        try:
+            run.probe()
+        except OrphanedError:
+            raise
+        except EdgeprovError:  # A board that is going down or coming up can fail in any way.
+            continue
+        if holds():
+            return True
+    return False
+
+
+def _prove_again(run: Run) -> None:
+    """A proof that fails now is taken off the record, so that `status` shows it."""
+    state, facts, engines = run.state, run.state.facts, run.state.sound_engines
+    for name in engines:
+        del state.proofs[name]
+    trial.prove(run)
+    for name in engines:
+        facts.proofs.engines[name] = state.proofs[name]
+        if name in state.failures:
+            del facts.proofs.engines[name]
+    assert facts.live
+    run.make_live(facts.live, facts.proofs)
+    if failed := [state.failures[name] for name in engines if name in state.failures]:
+        raise EdgeprovError("\n".join(f"after a reboot: {cause}" for cause in failed))

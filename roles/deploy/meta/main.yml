@@ -1,0 +1,4 @@
+---
+galaxy_info:
+  standalone: false
+  description: Deploys to one wave of boards

@@ -1,4 +1,0 @@
----
-galaxy_info:
-  standalone: false
-  description: Give a board the OpenCL driver that it lacks

@@ -1,3 +1,0 @@
----
-- name: Check the OpenCL driver
-  edgeprov.lab.install_driver:
