@@ -1,0 +1,31 @@
+---
+namespace: edgeprov
+name: lab
+version: 0.1.0
+readme: README.md
+authors:
+  - The edgeprov authors
+description: >-
+  Provision Arm boards to run neural networks on their GPUs, and prove it. It needs the Python
+  package edgeprov, of the same version, in Ansible's own interpreter.
+license:
+  - GPL-3.0-or-later
+tags:
+  - linux
+  - infrastructure
+build_ignore:
+  - ".*"
+  - "*.json"
+  - "*.lock"
+  - "*.toml"
+  - "*__pycache__"
+  - ansible.cfg
+  - ansible_collections
+  - context
+  - dist
+  - edgeprov
+  - execution-environment.yml
+  - inventory
+  - results
+  - tasks.py
+  - tests
