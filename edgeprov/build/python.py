@@ -15,7 +15,7 @@ class PythonEnvironment:
     name: str
     version: str
     requirements: Path
-    """Every package, at an exact version."""
+    """Every package, at an exact version and with its wheels' hashes."""
     arch: Arch
     """The only one for which there are wheels."""
 
@@ -35,7 +35,8 @@ class PythonEnvironment:
                 f"{self.name} is published for {self.arch} only. Run `edgeprov models` on such a "
                 "machine, and copy the builds folder of its cache into this one's"
             )
-        packages = ["--no-deps", "--only-binary=:all:", f"--requirements={self.requirements}"]
+        packages = ["--no-deps", "--only-binary=:all:", "--require-hashes"]
+        packages.append(f"--requirements={self.requirements}")
         for arguments in (
             ["venv", "--no-project", f"--python={self.version}", str(folder)],
             ["pip", "install", f"--python={folder}", *packages],
