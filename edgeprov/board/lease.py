@@ -30,7 +30,7 @@ class _Leased(Shell):
         while True:
             claim = shlex.join(["hold", holders.token(), self.holder, " ".join(self.dead)])
             body = script(name, *arguments, ahead=f"{source('lease')}\n{claim}")
-            reply = self._exchange(name, body, root, data, seconds)
+            reply = self._exchange(name, f"{body}\nlet_go", root, data, seconds)
             if not (others := reply.grouped("busy")):
                 return reply
             self.dead.update(filter(holders.known_to_be_dead, others))

@@ -75,6 +75,8 @@ class _Folder(Store):
         return str(self.root)
 
     def open(self, name: str) -> IO[bytes]:
+        if not self.root.is_dir():
+            raise NotADirectoryError("there is no such folder")
         return (self.root / name).open("rb")
 
     def write(self, name: str, content: IO[bytes], size: int) -> None:

@@ -62,10 +62,13 @@ def _one_line(value: str) -> str:
     return value
 
 
-def local_path(path: Path, info: ValidationInfo) -> Path:
+def absolute(path: Path, info: ValidationInfo) -> Path:
     base: Path = info.context or Path.cwd()
-    path = (base / path.expanduser()).resolve()
-    if not path.exists():
+    return (base / path.expanduser()).resolve()
+
+
+def _local_path(path: Path, info: ValidationInfo) -> Path:
+    if not (path := absolute(path, info)).exists():
         raise ValueError(f"{path} does not exist (relative paths start at the inventory's folder)")
     return path
 
@@ -96,4 +99,4 @@ Sha256 = Annotated[Text, AnyCase, matching("[0-9a-f]{64}", "a SHA-256 hash (64 h
 Commit = Annotated[Text, AnyCase, matching("[0-9a-f]{40}", "a full commit id (40 hex digits)")]
 PackageName = Annotated[Text, matching(r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name")]
 BoardPath = Annotated[Text, matching("/.*", "an absolute path")]
-LocalPath = Annotated[Path, AfterValidator(local_path)]
+LocalPath = Annotated[Path, AfterValidator(_local_path)]

@@ -19,7 +19,7 @@ from edgeprov.config.fields import (
     Strict,
     Text,
     Words,
-    local_path,
+    absolute,
     matching,
     suggest,
     unknown,
@@ -80,9 +80,7 @@ def _bundle(path: Path) -> Path:
 
 def _shared_cache(place: str, info: ValidationInfo) -> str:
     if "://" not in place:
-        if not (folder := local_path(Path(place), info)).is_dir():
-            raise ValueError(f"{folder} is a file; name a folder or a URL")
-        return str(folder)
+        return str(absolute(Path(place), info))  # It need not be mounted today.
     if "@" in place:  # The message must not repeat it.
         raise ValueError("holds a login, which logs would show; put that in ~/.netrc")
     if not re.fullmatch(r"https?://[!-~]+", place):

@@ -34,5 +34,9 @@ hold() {
         [ -e "$lease" ] || { cat >/dev/null && say end true && exit; }
     fi
     touch -c "$lease"
-    while sleep 1 && kill -0 $$; do touch -c "$lease"; done </dev/null >/dev/null 2>&1 &
+    while a_second && kill -0 $$; do touch -c "$lease"; done </dev/null >/dev/null 2>&1 &
+    toucher=$!
 }
+
+# let_go: at the script's end. The lease stays for the next one.
+let_go() { kill "$toucher" 2>/dev/null || true; }

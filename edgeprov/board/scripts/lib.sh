@@ -39,13 +39,20 @@ probe_identity() {
     say elf "$(elf_header /bin/sh)"
 }
 
+# a_second: for a loop in the background, which then leaves no sleep behind when it is killed.
+a_second() {
+    sleep 1 >/dev/null &
+    trap 'kill $! || true; exit' TERM
+    wait $!
+}
+
 # supervise PROCESS SECONDS SCRATCH: wait for it, and say its status unless it had to be stopped.
 # That is when its time is up, or when nobody reads the reply any more. Not every BusyBox has timeout.
 supervise() {
     (
         trap '' PIPE
         left=$2
-        while sleep 1 >/dev/null && kill -0 "$1"; do
+        while a_second && kill -0 "$1"; do
             left=$((left - 1))
             if [ $left -le 0 ] || ! echo; then
                 touch "$3/stopped" || true
