@@ -21,6 +21,7 @@ TEST_TOOLS = [
     Prerequisite("openssh-client", "ssh"),
     Prerequisite("openssl", "openssl"),
     Prerequisite("pkg-config", "pkg-config"),
+    Prerequisite("strace", "strace"),
     Prerequisite("sudo", "sudo"),
     Prerequisite("systemd", "/lib/systemd/systemd"),
 ]

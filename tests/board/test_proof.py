@@ -101,7 +101,7 @@ def test_a_cpu_device_where_a_gpu_is_expected(live_lab, refused):
     virtual = live_lab.virtual()
     as_if_real = reached_by(virtual, virtual.server_command()) | {
         "edgeprov_virtual": False,
-        "edgeprov_arch": board_of(edgeprov_virtual=True).assumed_arch,
+        "edgeprov_arch": board_of(edgeprov_virtual=True).assumed_abi.arch,
     }
     [smoke] = refused("a CPU-type OpenCL device, where a Mali GPU is expected", **as_if_real)[
         "smoke"

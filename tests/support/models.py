@@ -31,3 +31,10 @@ def declare(folder, model, answer=2):
         "graph": local_file(folder / "model.onnx"),
         "expect": {"top1": answer},
     }
+
+
+def light(folder, answer=2):
+    """The variables of a board whose smoke run takes a moment."""
+    (folder := folder / f"light-{answer}").mkdir(exist_ok=True)
+    own = declare(folder, network("Relu", answer=answer), answer)
+    return {"edgeprov_models": {"light": own}, "edgeprov_acl_model": "light"}

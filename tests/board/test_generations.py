@@ -1,0 +1,121 @@
+"""`rollback`, `gc` and `provision --reboot`."""
+
+import os
+import shutil
+import time
+
+import pytest
+
+from support import systems
+from support.models import light
+
+
+@pytest.fixture
+def upgrade(lab):
+    """Provisions one more generation, with a model and an environment of its own."""
+    (lab.root / "etc/pam.d").mkdir()
+    (lab.root / "etc/pam.d/sshd").write_text("session required pam_env.so\n")
+
+    def provision(number, **variables):
+        lab.write(**light(lab.folder, number), edgeprov_env={"AGE": number}, **variables)
+        assert lab.provision().status == 0
+        return lab.live
+
+    return provision
+
+
+def test_rollback_brings_back_files_governors_and_environment(lab, upgrade):
+    def roll_back(*flags):
+        return lab.edgeprov("rollback", "--board", "board", "--json", *flags)
+
+    first = upgrade(1)
+    second = upgrade(2, edgeprov_gpu_governor="powersave", edgeprov_cpu_governor="performance")
+    assert lab.edgeprov("rollback").status == 2
+    assert f"from generation {second} to {first}" in roll_back("--check").board["changes"][-1]
+    assert lab.live == second
+
+    builds = (lab.cache.root / "builds").rename(lab.cache.root / "away")
+    board = roll_back().board
+    assert (board["generation"], board["smoke"][0]["top1"]) == (first, 1)
+    assert (lab.live, lab.governor, lab.ssh("echo $AGE")) == (first, "performance", "1\n")
+    cpu = lab.root / "sys/devices/system/cpu/cpufreq/policy0/scaling_governor"
+    assert cpu.read_text() == "ondemand\n"
+    assert "AGE='1'" in (lab.root / "etc/environment").read_text()
+    roll_back().failed(f"generation {first} is its first")
+    lab.write(**light(lab.folder, 1), edgeprov_env={"AGE": 1})
+    assert lab.edgeprov("status").status == 0
+
+    builds.rename(lab.cache.root / "builds")
+    upgrade(2)
+    (lab.root / f"opt/edgeprov/generations/{first}/acl-model/weights.bin").write_text("edited")
+    roll_back().failed("the previous generation's store/acl-model-", "is damaged")
+
+
+def test_gc_keeps_the_live_generation_and_the_one_before(lab, upgrade):
+    prefix = lab.root / "opt/edgeprov"
+    first, second, third = map(upgrade, (1, 2, 3))
+    (prefix / "store/.new-acl-0123").mkdir()
+    dry = lab.edgeprov("gc", "--board", "board", "--check", "--json")
+    assert len(dry.board["changes"]) == 3
+    assert (prefix / "generations" / first).exists()
+
+    run = lab.edgeprov("gc", "--board", "board", "--json")
+    assert (run.board["changes"], run.report["cache"]) == (dry.board["changes"], None)
+    assert run.board["freed_bytes"] > 0
+    assert {path.name for path in (prefix / "generations").iterdir()} == {second, third}
+    assert len(list(prefix.glob("store/acl-model-*"))) == 2
+    assert lab.edgeprov("status").status == 0
+    assert lab.edgeprov("rollback", "--limit", "all").status == 0
+    lab.edgeprov("rollback", "--limit", "all", "--json").failed(f"{first}, has been deleted")
+
+    (prefix / "current/.links").unlink()
+    lab.edgeprov("gc", "--board", "board", "--json").failed("its live generation is damaged")
+    assert (prefix / "generations" / third).exists()
+
+
+def test_gc_keeps_in_the_cache_what_the_lab_needs_or_anyone_has_used_lately(lab, upgrade):
+    root = lab.cache.root
+    (root / "roots").unlink()  # It is the user's own.
+    for number in (1, 2, 3):
+        upgrade(number)
+        if number == 1:
+            unused = [p for p in (root / "builds").glob("*model-*") if not p.is_symlink()]
+    needed = {build["key"] for build in lab.edgeprov("plan", "--json").report["builds"]}
+    for path in unused:
+        os.utime(path, (long_ago := time.time() - 31 * 24 * 3600, long_ago))
+
+    def keys():
+        return {path.name.partition(".")[0] for path in (root / "builds").glob("*.json")}
+
+    before = keys()
+    assert lab.edgeprov("gc", "--offline", "--check", "--json").report["cache"]["freed_bytes"] > 0
+    assert keys() == before
+    assert lab.edgeprov("gc", "--offline").status == 0
+    assert before - keys() == {path.name.partition(".")[0] for path in unused}
+    assert lab.edgeprov("gc", "--days", "0").status == 0
+    assert (keys(), len(list((root / "downloads").iterdir()))) == (needed, 1)
+    assert lab.edgeprov("gc", "--days", "soon").status == 2
+
+
+@pytest.mark.parametrize("system", ["bash", "busybox"])
+def test_a_board_is_proved_again_after_a_reboot(lab, system):
+    host = systems.busybox(lab.virtual()) if system == "busybox" else {}
+    lab.write(**host, **light(lab.folder))
+    boot = lab.root / "proc/sys/kernel/random/boot_id"
+    before, run = boot.read_text(), lab.provision("--reboot")
+    assert (run.status, run.board["smoke"][0]["verdict"]) == (0, "passed"), run.stdout
+    assert run.stderr.partition("rebooting")[2].count("running the smoke inference") == 1
+    assert (boot.read_text() != before, lab.governor) == (True, "performance")
+
+
+def test_what_a_reboot_loses_is_named_and_not_repaired(lab):
+    lab.write(**light(lab.folder), edgeprov_reboot_timeout=3)
+    vendors = lab.root / "etc/init.d/S99zvendor"
+    vendors.write_text("#!/bin/sh\necho powersave >/sys/class/devfreq/ff9a0000.gpu/governor\n")
+    vendors.chmod(0o755)
+    lab.provision("--reboot").failed("after a reboot: the GPU governor", "is powersave")
+    assert lab.governor == "powersave"
+
+    shutil.copy(shutil.which("true"), lab.root / "sbin/reboot")
+    board = lab.provision("--reboot").board
+    assert (board["status"], "had not come back" in board["error"]) == ("unreachable", True)
