@@ -9,7 +9,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from edgeprov import host_keys
-from edgeprov.board.shell import Shell, printable
+from edgeprov.board.shell import Allowance, Shell, printable
 from edgeprov.build import locks
 from edgeprov.build.cache import Cache
 from edgeprov.config.board import Board
@@ -97,14 +97,16 @@ class BoardAction(ActionBase):
         say(f"{self._board.label}: {message}")
 
     def _execute(
-        self, command: str, data: bytes, root: bool, seconds: float
+        self, command: str, data: bytes, root: bool, extra: Allowance
     ) -> tuple[int, bytes, bytes]:
         if not self._ssh_configured and self._connection.transport == "ssh":
             self._configure_ssh()
             self._ssh_configured = True
         lossless = "surrogateescape"
         try:
-            with self._watchdog.allowing(self._board.settings.timeout + seconds):
+            with self._watchdog.allowing(
+                self._board.settings.timeout + extra.seconds, extra.bytes_moved
+            ):
                 done = self._low_level_execute_command(command, root, data, None, lossless)
         except AnsibleConnectionFailure as error:
             if self._host_key and "Host key verification failed" in error.message:

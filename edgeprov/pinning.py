@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from edgeprov.build import bom
 from edgeprov.build.abi import Abi
 from edgeprov.build.bom import Material
 from edgeprov.build.maker import Maker
@@ -30,7 +31,7 @@ def _entry(build: Build) -> LockedBuild:
             )
             for each in build.materials
         },
-        toolchain=build.toolchain.identity if build.toolchain else None,
+        toolchain=build.toolchain.name_in_lock if build.toolchain else None,
         python=build.python.key if build.python else None,
         commands=[str(command) for command in build.commands],
         needs=sorted(need.key for need in build.needs),
@@ -45,6 +46,16 @@ def review(board: Board, abi: Abi) -> list[str]:
         heading = f"it differs from {NAME}. Undo that, or accept it with `edgeprov lock`:"
         raise EdgeprovError("\n  ".join([heading, *found]))
     return [f"{NAME} is out of date for it; run `edgeprov lock`"]
+
+
+def strays(lock: Lockfile, build: Build, bill: str) -> list[str]:
+    """The sources and compilers in that bill of materials of the build that are not locked."""
+    steps = list(build.closure())
+    declared = [pin for step in steps for each in step.materials for pin in pins(each.sources)]
+    locked = {lock.compilers.get(step.toolchain.name_in_lock) for step in steps if step.toolchain}
+    sources, compilers = bom.origins(bill)
+    sources -= {lock.tags.get(pin, pin) for pin in declared}
+    return sorted(sources | (set() if None in locked else compilers - locked))
 
 
 def differences(lock: Lockfile, board: Board, abi: Abi) -> list[str]:
@@ -93,7 +104,8 @@ class Pinning:
             self.lock.builds[build.key] = _entry(build)
             for material in build.materials:
                 self._pin_tag(material)
-        loose = {str(build.toolchain) for build in builds if not self._pin_compiler(build)}
+        earlier = board.lock or Lockfile()
+        loose = {str(b.toolchain) for b in builds if not self._pin_compiler(b, earlier)}
         return [f"{name} is pinned once it has built: lock again then" for name in sorted(loose)]
 
     def keep(self, earlier: Lockfile) -> None:
@@ -122,14 +134,15 @@ class Pinning:
                 "Run this where that server answers, or give the source a commit."
             )
 
-    def _pin_compiler(self, build: Build) -> bool:
-        toolchain, compilers = build.toolchain, self.lock.compilers
-        if not toolchain or toolchain.identity in compilers:
+    def _pin_compiler(self, build: Build, earlier: Lockfile) -> bool:
+        """Another machine's is known from what it has built."""
+        if not (toolchain := build.toolchain):
             return True
+        name, compilers = toolchain.name_in_lock, self.lock.compilers
         if not toolchain.host:
-            compilers[toolchain.identity] = self.maker.compiler(toolchain)
+            compilers[name] = compilers.get(name) or self.maker.compiler(toolchain)
         elif artifact := self.maker.supply.cache.verified(build):
-            compilers[toolchain.identity] = artifact.receipt.provenance.compilers[
-                toolchain.identity
-            ]
-        return toolchain.identity in compilers
+            compilers.setdefault(name, artifact.receipt.provenance.compilers[name])
+        elif name in earlier.compilers:
+            compilers.setdefault(name, earlier.compilers[name])
+        return name in compilers

@@ -1,4 +1,4 @@
-"""Ending a command that a board never answers. Ansible's connections have no limit of their own."""
+"""Ending a command that does not end. Ansible would wait, and gather its output, for ever."""
 
 import contextlib
 import multiprocessing
@@ -9,9 +9,11 @@ from collections.abc import Iterator
 
 import psutil
 
-from edgeprov.errors import OrphanedError, UnreachableError
+from edgeprov import limits
+from edgeprov.errors import EdgeprovError, OrphanedError, UnreachableError
 
 _LOOK_SECONDS = 0.25
+_COPIES = 6
 
 
 def orphaned() -> bool:
@@ -27,7 +29,11 @@ class Watchdog:
     """Being orphaned ends one command. Those after it put the board back."""
 
     @contextlib.contextmanager
-    def allowing(self, seconds: float) -> Iterator[None]:
+    def allowing(self, seconds: float, bytes_moved: int) -> Iterator[None]:
+        seconds += bytes_moved / limits.SLOWEST_BYTES_PER_SECOND
+        worker = psutil.Process()
+        # Its memory is all that shows of the output so far, of which Ansible makes a few copies.
+        ceiling = worker.memory_info().rss + _COPIES * (limits.REPLY_BYTES + bytes_moved)
         deadline, finished = time.monotonic() + seconds, threading.Event()
         verdicts: list[Exception] = []
 
@@ -38,7 +44,10 @@ class Watchdog:
                 elif time.monotonic() > deadline:
                     silence = f"it hung: it had not finished after {seconds:.0f} seconds"
                     verdicts.append(UnreachableError(f"{silence} (see edgeprov_timeout)"))
-                for child in psutil.Process().children() if verdicts else ():
+                elif worker.memory_info().rss > ceiling:
+                    limit = limits.size(limits.REPLY_BYTES)
+                    verdicts.append(EdgeprovError(f"it said more than the limit of {limit}"))
+                for child in worker.children() if verdicts else ():
                     with contextlib.suppress(psutil.NoSuchProcess):
                         child.kill()
 

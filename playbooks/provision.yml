@@ -1,6 +1,7 @@
 ---
 - name: Provision boards
   hosts: boards
+  strategy: linear  # A wave must end before the next is chosen.
   gather_facts: false  # A board need not have Python.
   become: true  # Used only to write, and only where the login user cannot.
   tasks:

@@ -34,8 +34,10 @@ class Hook:
     """For a link, its target."""
 
     def in_place(self, facts: Facts) -> bool:
-        found = facts.paths.get(self.path)
-        return found is not None and (self.kind == "link" or found == self.content)
+        """It must be on record too, or `remove` would leave it."""
+        found, recorded = facts.paths.get(self.path), (c.subject for c in facts.changes or [])
+        right = found is not None and (self.kind == "link" or found == self.content)
+        return right and self.path in recorded
 
 
 @dataclass

@@ -16,9 +16,19 @@ _END = f"\n{_MARK}end\ttrue\n".encode()
 _PAYLOAD = f"\n{_MARK}payload\n".encode()
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
-Execute = Callable[[str, bytes, bool, float], tuple[int, bytes, bytes]]
-"""Takes a command, its input, whether to become root, and the seconds that it may take beyond the
-usual. Gives the status, stdout and stderr."""
+
+@dataclass(frozen=True)
+class Allowance:
+    """What a script may take beyond the usual."""
+
+    seconds: float = 0
+    bytes_moved: int = 0
+
+
+USUAL = Allowance()
+
+Execute = Callable[[str, bytes, bool, Allowance], tuple[int, bytes, bytes]]
+"""Takes a command, its input and whether to become root. Gives the status, stdout and stderr."""
 
 
 def printable(text: str) -> str:
@@ -75,12 +85,16 @@ class Shell:
     machine: str = "the board"
 
     def run(
-        self, name: str, *arguments: str, root: bool = False, data: bytes = b"", seconds: float = 0
+        self,
+        name: str,
+        *arguments: str,
+        root: bool = False,
+        data: bytes = b"",
+        extra: Allowance = USUAL,
     ) -> Reply:
-        """`seconds` is for a script that is slow by its nature."""
-        return self._exchange(name, script(name, *arguments), root, data, seconds)
+        return self._exchange(name, script(name, *arguments), root, data, extra)
 
-    def _exchange(self, name: str, body: str, root: bool, data: bytes, seconds: float) -> Reply:
+    def _exchange(self, name: str, body: str, root: bool, data: bytes, extra: Allowance) -> Reply:
         # The script travels on standard input, ahead of its data: Dropbear limits a command's
         # length, and input keeps ssh from opening a terminal. The braces keep a script that is
         # cut short from running.
@@ -92,8 +106,8 @@ class Shell:
         )
         # In a shell of its own: Ansible appends "&& ...", which would switch off set -e.
         command = shlex.join(["sh", "-c", loader])
-        seconds += len(data) / limits.SLOWEST_BYTES_PER_SECOND
-        status, stdout, stderr = self.execute(command, text.encode() + data, root, seconds)
+        extra = Allowance(extra.seconds, extra.bytes_moved + len(data))
+        status, stdout, stderr = self.execute(command, text.encode() + data, root, extra)
         records, _, payload = stdout.rpartition(_END)[0].partition(_PAYLOAD)
         if len(records) > limits.REPLY_BYTES:
             limit = limits.size(limits.REPLY_BYTES)

@@ -81,6 +81,7 @@ def vet(archive: Path) -> None:
 
 def extract_files(archive: BinaryIO, folder: Path) -> list[str]:
     """The plain files of a board's archive, and nothing that would land outside the folder."""
+    sizes: dict[str, int] = {}
     names, unpacked = [], 0
     try:
         with tarfile.open(fileobj=archive, mode="r:gz") as opened:
@@ -88,15 +89,19 @@ def extract_files(archive: BinaryIO, folder: Path) -> list[str]:
                 name = PurePosixPath(member.name)
                 if name.is_absolute() or ".." in name.parts:
                     raise EdgeprovError(f"its archive holds {member.name!r}, which is not safe")
-                unpacked = _within_the_limit(unpacked + member.size)
-                if member.isfile() and (content := opened.extractfile(member)):
+                sizes[member.name] = (
+                    sizes.get(member.linkname, 0) if member.islnk() else member.size
+                )
+                unpacked = _within_the_limit(unpacked + sizes[member.name])
+                plain = member.isfile() or (member.islnk() and member.linkname in names)
+                if plain and (content := opened.extractfile(member)):
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     with (folder / name).open("wb") as file:
                         shutil.copyfileobj(content, file)
-                    names.append(member.name.encode(errors="replace").decode())
+                    names.append(member.name)
     except _UNREADABLE as error:
         raise EdgeprovError(f"its archive cannot be read: {error}") from error
-    return sorted(names)
+    return sorted(name.encode(errors="replace").decode() for name in names)
 
 
 def _within_the_limit(unpacked: int) -> int:

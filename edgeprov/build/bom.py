@@ -11,6 +11,7 @@ from edgeprov.sources.base import Source
 from edgeprov.sources.choice import pins
 
 FILE = "bom.cdx.json"
+_SOURCE = "edgeprov:source"
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Provenance(BaseModel):
     sources: dict[str, str] = {}
     """The pin of each source that was used, with that of its content. They differ for a tag."""
     compilers: dict[str, str] = {}
-    """The identity of each toolchain, with what its compiler calls itself."""
+    """Each toolchain, with what its compiler calls itself."""
 
 
 def document(name: str, key: str, materials: Iterable[Material], made: Provenance) -> str:
@@ -58,6 +59,14 @@ def document(name: str, key: str, materials: Iterable[Material], made: Provenanc
     return json.dumps(bom, indent=2) + "\n"
 
 
+def origins(bill: str) -> tuple[set[str], set[str]]:
+    """The pins of the sources in a bill of materials, and its compilers."""
+    bom = json.loads(bill)
+    properties = [each for part in bom["components"] for each in part.get("properties", [])]
+    sources = {each["value"] for each in properties if each["name"] == _SOURCE}
+    return sources, {tool["name"] for tool in bom["metadata"]["tools"]["components"]}
+
+
 def _component(material: Material, used: Mapping[str, str]) -> dict[str, Any]:
     content = next((used[source.pin] for source in material.sources if source.pin in used), "")
     kind, _, value = content.partition(":")
@@ -68,7 +77,7 @@ def _component(material: Material, used: Mapping[str, str]) -> dict[str, Any]:
         "licenses": material.license and [{"expression": material.license}],
         "hashes": kind == "sha256" and [{"alg": "SHA-256", "content": value}],
         "properties": [
-            *([{"name": "edgeprov:source", "value": content}] if content else []),
+            *([{"name": _SOURCE, "value": content}] if content else []),
             *({"name": "edgeprov:patch", "value": patch} for patch in material.patches),
         ],
     }

@@ -68,7 +68,7 @@ class Maker:
         """Known, and held against the lock, before anything is compiled."""
         found = bom.Provenance(sources=shop.sources_used)
         if build.toolchain:
-            found.compilers[build.toolchain.identity] = shop.bench.compiler()
+            found.compilers[build.toolchain.name_in_lock] = shop.bench.compiler()
         for need in build.needs:
             theirs = self.supply.cache.get(need).receipt.provenance
             found.sources = theirs.sources | found.sources

@@ -11,17 +11,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgeprov import limits
 from edgeprov.arch import elf_arch_of_dump, machine_arch
-from edgeprov.board.shell import Reply, Shell
+from edgeprov.board.shell import USUAL, Allowance, Reply, Shell
 from edgeprov.build.bench import FIXED_VARIABLES, jobs_for
 from edgeprov.build.recipe import Command
 from edgeprov.build.toolchain import Machine, Toolchain
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.hashing import fingerprint
 
-APT_SECONDS = 1800
+FOR_APT = Allowance(seconds=1800)
+_FOR_A_RESULT = Allowance(bytes_moved=limits.ARCHIVE_BYTES)
 _OUTAGE_SECONDS = 600
-_BRING_SECONDS = 3600
 _RETRY_SECONDS = 3
 _KERNELS = {"linux": ("Linux",), "macos": ("Darwin",), "windows": ("MINGW", "MSYS")}
 
@@ -125,12 +126,12 @@ class RemoteBench:
             self.say(f"installing on {self.host.name}: {' '.join(packages)}")
             root = not found.lines("privileged")
             shell, prefix = self.link.shell, self.link.prefix
-            shell.run("install_package", prefix, *packages, root=root, seconds=APT_SECONDS)
+            shell.run("install_package", prefix, *packages, root=root, extra=FOR_APT)
         return bool(lacking)
 
     def _ask(self, verb: str, *arguments: str, data: bytes = b"") -> Reply:
-        shell, key, seconds = self.link.shell, self.folder.name, _BRING_SECONDS * (verb == "bring")
-        return shell.run("workshop", verb, key, *arguments, data=data, seconds=seconds)
+        key, extra = self.folder.name, _FOR_A_RESULT if verb == "bring" else USUAL
+        return self.link.shell.run("workshop", verb, key, *arguments, data=data, extra=extra)
 
     def _patiently(self, verb: str, *arguments: str, data: bytes = b"") -> Reply:
         """Every verb can be repeated safely."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from edgeprov.build.bom import Provenance
 from edgeprov.build.bundle import Bundle
-from edgeprov.build.cache import Cache
+from edgeprov.build.cache import Artifact, Cache
 from edgeprov.build.locks import Lock, locked
 from edgeprov.build.recipe import Build
 from edgeprov.build.stores import Store
@@ -27,6 +27,12 @@ class Supply:
     def at_hand(self, build: Build) -> bool:
         artifact = self.cache.verified(build)
         return artifact is not None and not self.refusal(artifact.receipt.provenance)
+
+    def get(self, build: Build) -> Artifact:
+        artifact = self.cache.get(build)
+        if refusal := self.refusal(artifact.receipt.provenance):
+            raise EdgeprovError(f"{build.title}: {refusal}")
+        return artifact
 
     def to_make(self, wanted: Iterable[Build]) -> list[Build]:
         """Fetch what can be fetched, and list the rest, each after what it needs."""

@@ -137,6 +137,11 @@ class Toolchain:
         return () if self.host else self.root.prerequisites if self.root else self.packages
 
     @property
+    def name_in_lock(self) -> str:
+        """A release's native and cross compilers have one identity, and may differ in version."""
+        return f"{self.cxx} for {self.identity}"
+
+    @property
     def identity(self) -> str:
         """The toolchain's share of a build key. It is known before a root has been made."""
         if self.ndk:

@@ -25,10 +25,12 @@ def provision(lab: Lab, options: playbook.Options, only_failed: bool, as_json: b
         return plan(lab, offline=False, as_json=as_json)
     # The playbook would install them too, but only here can sudo ask for a password.
     prerequisites.install(packages, display.say)
-    report = playbook.report(lab, options)
     if options.check:
-        return display.conclude(report, as_json, display.show_plan)
-    retry.record(lab, report)
+        return display.conclude(playbook.report(lab, options), as_json, display.show_plan)
+    retry.record(lab)  # Should the run be killed, none is known to have succeeded.
+    report = playbook.report(lab, options)
+    done = [b for b in report.boards if b.status == "ok" and (options.deploys or not b.changes)]
+    retry.record(lab, [board.name for board in done])
     return display.conclude(report, as_json, display.show_results)
 
 

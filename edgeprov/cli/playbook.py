@@ -36,6 +36,10 @@ class Options:
     results: Path | None = None
     """Where the files go that the playbook brings back."""
 
+    @property
+    def deploys(self) -> bool:
+        return {tag.strip() for tag in self.tags.split(",")} != {"build"}
+
     def __post_init__(self) -> None:
         for tag in filter(None, self.tags.split(",")):
             if tag.strip() not in _TAGS:

@@ -1,5 +1,6 @@
 """The boards of a lab whose last provisioning failed."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +10,6 @@ from edgeprov.build.cache import Cache
 from edgeprov.build.locks import locked
 from edgeprov.config.inventory import Lab
 from edgeprov.hashing import fingerprint
-from edgeprov.report import Report
 
 
 class _Failed(BaseModel):
@@ -34,9 +34,8 @@ def narrow(lab: Lab) -> Lab:
     return lab.having(lambda board: board.name in failed)
 
 
-def record(lab: Lab, report: Report) -> None:
-    """Boards that were not in this run stay as they were."""
+def record(lab: Lab, succeeded: Collection[str] = ()) -> None:
+    """The other selected boards have failed. Those that were not selected stay as they were."""
     with locked(_file(lab).with_suffix(".lock"), "recording"):
-        failed = _read(lab) - {board.name for board in report.boards}
-        failed |= {board.name for board in report.boards if board.status != "ok"}
+        failed = (_read(lab) | {board.name for board in lab.boards}) - set(succeeded)
         _file(lab).write_text(_Failed(boards=failed).model_dump_json())

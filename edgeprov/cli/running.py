@@ -7,6 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from elftools.common.exceptions import ELFError
+
 from edgeprov import limits
 from edgeprov.build import archive
 from edgeprov.build.abi import Needs
@@ -56,7 +58,11 @@ def _pack(request: Request, destination: Path) -> None:
         tree = Path(scratch)
         shutil.copyfile(request.program, tree / request.program.name)
         (tree / request.program.name).chmod(0o755)
-        program = running.Program(command=command, seconds=request.seconds, needs=Needs.of(tree))
+        try:
+            needs = Needs.of(tree)
+        except ELFError as error:
+            raise InputError(f"{request.program} is damaged ({error}); build it again") from error
+        program = running.Program(command=command, seconds=request.seconds, needs=needs)
         _copy(request.beside, tree)
         with (destination / running.ARCHIVE).open("wb") as file:
             archive.pack(tree, file)

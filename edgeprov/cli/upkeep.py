@@ -7,6 +7,7 @@ from edgeprov.config.inventory import Lab
 from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Plan
 from edgeprov.report import CacheReport, Report
+from edgeprov.virtual.system import System
 
 
 def status(lab: Lab, as_json: bool) -> int:
@@ -27,8 +28,10 @@ def gc(lab: Lab, options: playbook.Options, offline: bool, days: int | None, as_
     if days is not None:
         builds = [b for board in lab.every for b in Plan.assumed(board).builds(board.engines)]
         locked = {key for board in lab.every if board.lock for key in board.lock.builds}
+        systems = [System.of(board).root for board in lab.every if board.sandboxed]
+        keys = probed | locked | {root.key for root in systems if root}
         try:
-            gone = clean(Cache.default(), builds, probed | locked, days, options.check)
+            gone = clean(Cache.default(), builds, keys, days, options.check)
             report.cache = CacheReport(removed=[*map(str, gone)], freed_bytes=sum(gone.values()))
         except EdgeprovError as error:
             report.cache = CacheReport(error=str(error))

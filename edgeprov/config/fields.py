@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import urllib.parse
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -73,6 +74,20 @@ def _local_path(path: Path, info: ValidationInfo) -> Path:
     return path
 
 
+def _without_login(text: str) -> str:
+    if re.match(r"https?://[^/]*@|\w+://[^/@]*:[^/@]*@", text):  # The message must not repeat it.
+        raise ValueError(
+            "holds a login, which logs would show; git and a shared cache read ~/.netrc"
+        )
+    return text
+
+
+def web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[!-~]+", text) or not urllib.parse.urlsplit(text).hostname:
+        raise ValueError(f"{text!r} is not an http or https URL")
+    return text
+
+
 def matching(pattern: str, expected: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value):
@@ -95,6 +110,7 @@ OneOrMore = _MakesList(_listed)
 Words = _MakesList(_words)
 
 Text = Annotated[str, BeforeValidator(_text), AfterValidator(_one_line)]
+NoLogin = AfterValidator(_without_login)
 Sha256 = Annotated[Text, AnyCase, matching("[0-9a-f]{64}", "a SHA-256 hash (64 hex digits)")]
 Commit = Annotated[Text, AnyCase, matching("[0-9a-f]{40}", "a full commit id (40 hex digits)")]
 PackageName = Annotated[Text, matching(r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name")]

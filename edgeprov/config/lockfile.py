@@ -43,7 +43,7 @@ class Lockfile(Strict):
     tags: dict[str, str] = {}
     """The pin of each git tag, with that of its commit."""
     compilers: dict[str, str] = {}
-    """The identity of each toolchain, with what its compiler calls itself."""
+    """Each toolchain, with what its compiler calls itself."""
 
     @property
     def text(self) -> str:

@@ -15,6 +15,7 @@ from edgeprov.config.fields import (
     AnyCase,
     BoardPath,
     LocalPath,
+    NoLogin,
     PackageName,
     Strict,
     Text,
@@ -23,6 +24,7 @@ from edgeprov.config.fields import (
     matching,
     suggest,
     unknown,
+    web_address,
 )
 from edgeprov.engines import ENGINES
 from edgeprov.host_keys import HostKey
@@ -81,11 +83,7 @@ def _bundle(path: Path) -> Path:
 def _shared_cache(place: str, info: ValidationInfo) -> str:
     if "://" not in place:
         return str(absolute(Path(place), info))  # It need not be mounted today.
-    if "@" in place:  # The message must not repeat it.
-        raise ValueError("holds a login, which logs would show; put that in ~/.netrc")
-    if not re.fullmatch(r"https?://[!-~]+", place):
-        raise ValueError(f"{place!r} is neither a folder nor an http or https URL")
-    return place
+    return web_address(place)
 
 
 def _command(text: str) -> str:
@@ -173,7 +171,7 @@ class Settings(Strict):
     """Where the packages of that release, and of a virtual board's, come from."""
     build_jobs: Annotated[int, Field(ge=1)] | None = None
     """Compilers to run at once. By default one for each core, as far as memory allows."""
-    shared_cache: Annotated[Text, AfterValidator(_shared_cache)] | None = None
+    shared_cache: Annotated[Text, NoLogin, AfterValidator(_shared_cache)] | None = None
     """A team's builds: a folder, or an http or https URL."""
     share_builds: bool = True
     """Put what this machine builds into the shared cache."""

@@ -109,7 +109,7 @@ def _authenticate(
 
 
 def _shell(transport: paramiko.Transport) -> Shell:
-    return Shell(lambda command, data, root, seconds: _execute(transport, command, data))
+    return Shell(lambda command, data, root, extra: _execute(transport, command, data))
 
 
 def _execute(transport: paramiko.Transport, command: str, data: bytes) -> tuple[int, bytes, bytes]:

@@ -82,7 +82,10 @@ class PinnedFile(Source):
 
     def kept(self, downloads: Path) -> Path | None:
         copy = self.place(downloads)
-        return copy if copy.exists() and file_sha256(copy) == self.sha256 else None
+        if not (copy.exists() and file_sha256(copy) == self.sha256):
+            return None
+        copy.touch()  # For `gc`.
+        return copy
 
     def fetch(self, downloads: Path) -> Path:
         """The verified file. It is downloaded only if the cache lacks a sound copy."""

@@ -11,8 +11,10 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated
 
+from pydantic import AfterValidator
+
 from edgeprov import limits
-from edgeprov.config.fields import Commit, LocalPath, Text, matching
+from edgeprov.config.fields import Commit, LocalPath, NoLogin, Text, web_address
 from edgeprov.sources.base import (
     ANSWER_SECONDS,
     PATIENCE_SECONDS,
@@ -48,7 +50,7 @@ def _knock(url: str) -> None:
 class UrlFile(PinnedFile):
     """A file or an archive on a web server."""
 
-    url: Annotated[Text, matching(r"https?://\S+", "an http or https URL")]
+    url: Annotated[Text, NoLogin, AfterValidator(web_address)]
 
     def __str__(self) -> str:
         return self.url

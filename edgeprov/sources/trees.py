@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from edgeprov.config.fields import Commit, LocalPath, Text, matching
+from edgeprov.config.fields import Commit, LocalPath, NoLogin, Text, matching
 from edgeprov.hashing import file_sha256, fingerprint
 from edgeprov.prerequisites import GIT, Prerequisite
 from edgeprov.sources.base import ANSWER_SECONDS, PATIENCE_SECONDS, SILENT, Source, SourceError, run
@@ -23,7 +23,7 @@ _UNATTENDED = {
 class GitSource(Source):
     """A git tag or commit. With both, the tag must point at the commit."""
 
-    git: Annotated[Text, matching(r"[^-].*", "a repository's URL or absolute path")]
+    git: Annotated[Text, NoLogin, matching(r"[^-].*", "a repository's URL or absolute path")]
     tag: Annotated[Text, matching(r"[^\s:*]+", "a tag's name")] | None = None
     commit: Commit | None = None
     submodules: bool = False

@@ -2,7 +2,7 @@
 
 from edgeprov.board import hooks, opencl
 from edgeprov.board.records import Proofs
-from edgeprov.build.remote import APT_SECONDS
+from edgeprov.build.remote import FOR_APT
 from edgeprov.errors import EdgeprovError
 from edgeprov.steps import rebooting, trial
 from edgeprov.steps.run import Run
@@ -36,9 +36,9 @@ def _install_driver(run: Run) -> None:
     run.say(f"installing the OpenCL driver {driver.package}")
     if driver.deb:
         deb = run.cache.read(driver.deb, opencl.DEB)
-        run.as_root("install_package", prefix, data=deb, seconds=APT_SECONDS)
+        run.as_root("install_package", prefix, data=deb, extra=FOR_APT)
     else:
-        run.as_root("install_package", prefix, driver.package, seconds=APT_SECONDS)
+        run.as_root("install_package", prefix, driver.package, extra=FOR_APT)
     run.probe()
     if run.plan.driver.package:
         raise EdgeprovError(

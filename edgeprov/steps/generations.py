@@ -38,9 +38,9 @@ def roll_back(run: Run, dry: bool) -> None:
         if dry:
             return
         run.as_root("governors", prefix, *(w for c in clocks for w in (wanted[c.device], c.device)))
-        run.make_live(target.id, target.proofs)
         environment = Environment.of(prefix, manifest.engines.values(), manifest.variables)
         run.write_hooks(hooks.choose(environment, facts))
+        run.make_live(target.id, target.proofs)  # Last, so that one cut short can be repeated.
 
 
 def _previous(run: Run) -> Stored:

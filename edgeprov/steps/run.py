@@ -11,7 +11,7 @@ from edgeprov.board import hooks, identity
 from edgeprov.board.facts import Facts, parse
 from edgeprov.board.lease import leased
 from edgeprov.board.records import Proof, Proofs
-from edgeprov.board.shell import Reply, Shell
+from edgeprov.board.shell import USUAL, Allowance, Reply, Shell
 from edgeprov.build.cache import Cache
 from edgeprov.config.board import Board
 from edgeprov.errors import EdgeprovError
@@ -96,9 +96,11 @@ class Run:
         self.state.outcome = Outcome.planned(plan, self.cache)
         self.state.build_host = host.name if host else self.board.name
 
-    def as_root(self, script: str, *arguments: str, data: bytes = b"", seconds: int = 0) -> Reply:
+    def as_root(
+        self, script: str, *arguments: str, data: bytes = b"", extra: Allowance = USUAL
+    ) -> Reply:
         root = not self.state.facts.privileged
-        reply = self.shell.run(script, *arguments, root=root, data=data, seconds=seconds)
+        reply = self.shell.run(script, *arguments, root=root, data=data, extra=extra)
         self.report.changed = True
         return reply
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from edgeprov import limits
-from edgeprov.board.shell import printable
+from edgeprov.board.shell import Allowance, printable
 from edgeprov.build.abi import Needs
 from edgeprov.build.archive import extract_files
 from edgeprov.errors import EdgeprovError
@@ -50,7 +50,7 @@ def run_program(run: Run, program: Program, archive: Path, results: Path, dry: b
             *("run", settings.prefix, str(program.seconds), str(limits.RESULTS_BYTES)),
             *program.command,
             data=archive.read_bytes(),
-            seconds=program.seconds + limits.RESULTS_BYTES / limits.SLOWEST_BYTES_PER_SECOND,
+            extra=Allowance(program.seconds, limits.RESULTS_BYTES),
         )
     if not reply.payload:
         limit = limits.size(limits.RESULTS_BYTES)

@@ -1,7 +1,8 @@
 """Finding out what must change."""
 
 from edgeprov import drift, pinning
-from edgeprov.plan import Change
+from edgeprov.errors import EdgeprovError
+from edgeprov.plan import Change, Plan
 from edgeprov.steps.run import Run
 
 
@@ -14,6 +15,8 @@ def survey(run: Run) -> list[Change]:
     run.take_standing_proofs(plan)
     run.report_what_is_there(plan)
     run.report.notes += pinning.review(run.board, run.state.facts.abi)
+    if run.board.settings.locked:
+        _refuse_strays(run, plan)
     if run.board.settings.reboot:
         changes.append(Change("reboot, and prove every engine again"))
     run.report.changes = [change.summary for change in changes]
@@ -24,3 +27,17 @@ def assume(run: Run) -> None:
     """Plan its builds without asking it."""
     run.adopt(run.plan)
     run.report.notes += pinning.review(run.board, run.state.facts.abi)
+
+
+def _refuse_strays(run: Run, plan: Plan) -> None:
+    """A build that is on the board may have a locked key, and come of a tag that had moved."""
+    lock, missing = run.board.lock, plan.missing_parts(plan.kits)
+    if not (lock and (there := [part for part in plan.parts(plan.kits) if part not in missing])):
+        return
+    reply = run.shell.run("bills", run.board.settings.prefix, *(part.key for part in there))
+    for part in there:
+        if strays := pinning.strays(lock, part, "\n".join(reply.grouped("bill")[part.key])):
+            raise EdgeprovError(
+                f"it has {part.title} as made from {', '.join(strays)}, which the lock does not "
+                "have. Run `edgeprov remove` for it, and provision it again"
+            )

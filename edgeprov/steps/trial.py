@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from edgeprov.board import governors
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import Proof
+from edgeprov.board.shell import Allowance
 from edgeprov.build.recipe import Build, Command
 from edgeprov.engines.base import Trial
 from edgeprov.errors import EdgeprovError, UnreachableError
@@ -80,7 +81,7 @@ def _void_proofs_of_damaged_engines(run: Run, plan: Plan) -> None:
 def _send_parts(run: Run, parts: Sequence[Build]) -> None:
     for part in parts:
         run.say(f"sending {part.title}")
-        archive = run.cache.get(part).archive.read_bytes()
+        archive = run.board.supply(run.cache, run.say).get(part).archive.read_bytes()
         run.as_root("unpack", run.board.settings.prefix, f"store/{part.key}", data=archive)
 
 
@@ -149,7 +150,7 @@ def _smoke(run: Run, plan: Plan, staged: Generation, name: str) -> Smoke:
             *(" ".join(plan.facts.manifest.variables), command.stdin or "/dev/null"),
             *(f"{variable}={value}" for variable, value in command.env.items()),
             *command.argv,
-            seconds=settings.smoke_timeout,
+            extra=Allowance(settings.smoke_timeout),
         )
         return Trial(reply.status, *map(reply.lines, ("stdout", "stderr", "witness")))
 

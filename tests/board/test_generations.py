@@ -97,6 +97,16 @@ def test_gc_keeps_in_the_cache_what_the_lab_needs_or_anyone_has_used_lately(lab,
     assert lab.edgeprov("gc", "--days", "soon").status == 2
 
 
+def test_a_prefix_that_was_deleted_or_copied_by_hand_is_repaired(lab, upgrade):
+    prefix, live = lab.root / "opt/edgeprov", upgrade(1)
+    shutil.rmtree(prefix)
+    (prefix / "current/theirs").mkdir(parents=True)
+    assert upgrade(1) == live
+    assert lab.edgeprov("remove", "--limit", "all").status == 0
+    assert [path.name for path in prefix.glob("*/*")] == ["theirs"]
+    assert not list(lab.root.glob("etc/**/*edgeprov*"))
+
+
 @pytest.mark.parametrize("system", ["bash", "busybox"])
 def test_a_board_is_proved_again_after_a_reboot(lab, system):
     host = systems.busybox(lab.virtual()) if system == "busybox" else {}

@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -10,6 +11,9 @@ import time
 import psutil
 import pytest
 
+from edgeprov.board.lease import leased
+from edgeprov.board.shell import Shell
+from edgeprov.errors import EdgeprovError
 from support import systems
 from support.faults import kill
 from support.lab import SCRIPTS
@@ -39,6 +43,7 @@ def test_a_program_runs_in_the_environment_and_its_output_comes_back(live_lab, s
     (lab.folder / "the data").mkdir()
     (lab.folder / "the data/in").write_bytes(content := bytes(range(256)) * 999)
     text = 'printf "%s\\n" "$EDGEPROV_ROOT" "$@"; echo warned >&2; cp "the data/in" "out/$2"'
+    text += '; ln "out/$2" out/twin'
     flags = ["--args", f'--first "{AWKWARD}"', "--send", "the data", "--output", "got"]
     run = lab.edgeprov("run", script(lab, text, AWKWARD), *flags, "--json")
     assert run.status == 0, run.stdout
@@ -46,7 +51,7 @@ def test_a_program_runs_in_the_environment_and_its_output_comes_back(live_lab, s
         "status": 0,
         "stdout": f"/opt/edgeprov/current\n--first\n{AWKWARD}\n",
         "stderr": "warned\n",
-        "files": [f"out/{AWKWARD}"],
+        "files": [f"out/{AWKWARD}", "out/twin"],
         "folder": "got/board",
     }
     assert (lab.folder / "got/board/out" / AWKWARD).read_bytes() == content
@@ -67,7 +72,8 @@ def test_a_program_that_fails_hangs_or_does_not_fit(live_lab):
     foreign[18] = 40
     (lab.folder / "foreign").write_bytes(foreign)
     lab.edgeprov("run", "foreign", "--json").failed("it is for armhf")
-    for bad in (["absent"], ["job.sh", "--send", "absent"], ["job.sh", "--", "lost"]):
+    (lab.folder / "cut").write_bytes(foreign[:200])
+    for bad in (["absent"], ["cut"], ["job.sh", "--send", "absent"], ["job.sh", "--", "lost"]):
         assert lab.edgeprov("run", *bad).status == 2
 
 
@@ -131,3 +137,21 @@ def test_the_lease_of_another_machines_dead_run_lapses(live_lab):
     lab.edgeprov("remove", "--limit", "all", "--json").failed("in use by ana@laptop")
     os.utime(lease, (lapsed := time.time() - 62, lapsed))
     assert lab.edgeprov("remove", "--limit", "all").status == 0
+
+
+def test_a_run_that_slept_while_another_had_the_board_does_not_go_on(cold_lab):
+    lab = cold_lab
+
+    def execute(command, data, root, extra):
+        ssh = ["ssh", *shlex.split(lab.virtual().ssh_args), "board", command]
+        done = subprocess.run(ssh, input=data, capture_output=True)
+        return done.returncode, done.stdout, done.stderr
+
+    with leased(Shell(execute), "sleeping", 0, print) as shell:
+        shell.run("history", "/opt")
+        [lease] = (lab.root / "tmp").iterdir()
+        os.utime(lease, (lapsed := time.time() - 62, lapsed))
+        assert lab.edgeprov("remove", "--limit", "all").status == 0
+        with pytest.raises(EdgeprovError, match="another has had the board since"):
+            shell.run("history", "/opt")
+    assert not list((lab.root / "tmp").iterdir())

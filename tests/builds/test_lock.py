@@ -98,6 +98,18 @@ def test_a_moved_tag_or_another_compiler_is_refused_before_the_build(cold_lab, p
         build(locked=True)
 
 
+def test_what_the_lock_refuses_is_neither_sent_nor_accepted_on_a_board(lab):
+    lab.write(**light(lab.folder))
+    assert [lab.edgeprov(task).status for task in ("lock", "build")] == [0, 0]
+    sound = read(lab)
+    edit(lab, lambda lock: lock.update(compilers=dict.fromkeys(lock["compilers"], "g++ 1.0")))
+    lab.provision("--locked", "--tags", "deploy").failed("lock has g++ 1.0", "Nothing went live")
+    assert lab.provision().status == 0
+    lab.edgeprov("status", "--locked", "--json").failed("as made from g++ (", "edgeprov remove")
+    edit(lab, lambda lock: lock.update(sound))
+    assert lab.edgeprov("status", "--locked").status == 0
+
+
 def test_it_remembers_what_a_board_answered_and_keeps_those_not_selected(cold_lab, pinned):
     lab = cold_lab
     host = VIRTUAL | pinned | systems.reached_by(lab.virtual(), lab.virtual().server_command())

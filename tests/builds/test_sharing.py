@@ -86,9 +86,17 @@ def test_a_cache_that_refuses_or_is_read_only_costs_only_time(colleague, folder,
     assert not list(folder.iterdir())
 
 
-def test_a_login_in_the_url_is_refused_and_not_repeated():
-    with pytest.raises(InvalidLabError, match="netrc") as refusal:
-        board_of(edgeprov_shared_cache="https://ana:secret@cache.example")
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"edgeprov_shared_cache": "https://ana:secret@cache.example"}, "netrc"),
+        ({"edgeprov_shared_cache": "http://[cache"}, "Invalid IPv6 URL"),
+        ({"edgeprov_acl_sources": {"git": "https://secret@git.example/a", "tag": "v1"}}, "netrc"),
+    ],
+)
+def test_a_bad_url_is_refused_and_its_login_not_repeated(variables, cause):
+    with pytest.raises(InvalidLabError, match=cause) as refusal:
+        board_of(**variables)
     assert "secret" not in str(refusal.value)
 
 

@@ -27,7 +27,7 @@ def reply(*rows):
 
 
 def local_shell(cut=None):
-    def execute(command, data, root, seconds):
+    def execute(command, data, root, extra):
         noisy = ["sh", "-c", f"printf 'a login banner'; {command} && sleep 0"]
         done = subprocess.run(noisy, input=data[:cut], capture_output=True)
         return done.returncode, done.stdout, done.stderr

@@ -16,6 +16,10 @@ touched_within() {
 # runs that have ended, whose leases last only while a script of theirs does.
 hold() {
     lease=/tmp/edgeprov-lease.$1
+    if [ -e "/tmp/edgeprov-lapsed.$1" ]; then
+        cat >/dev/null
+        die "this run fell silent for a minute, and another has had the board since; run again"
+    fi
     if ! touched_within 45 "$lease"; then
         # Even on a full disk, where the holder's name does not fit.
         [ -e "$lease" ] || (umask 0 && : >"$lease" && { printf '%s\n' "$2" >>"$lease" || true; })
@@ -27,8 +31,10 @@ hold() {
             elif touched_within $life "$other"; then
                 rm -f "$lease"
                 say busy "${other##*.}" "$(head -n 1 "$other" 2>/dev/null)"
-            else
+            elif [ $life = 4 ]; then
                 rm -f "$other" 2>/dev/null || true
+            else # Its run may only be asleep, and must not go on from what it knew.
+                mv -f "$other" "/tmp/edgeprov-lapsed.${other##*.}" 2>/dev/null || true
             fi
         done
         [ -e "$lease" ] || { cat >/dev/null && say end true && exit; }

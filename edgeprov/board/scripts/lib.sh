@@ -63,6 +63,7 @@ supervise() {
     guard=$! status=0
     wait "$1" || status=$?
     kill $guard 2>/dev/null || true
+    kill -9 "-$1" 2>/dev/null || true # What it left running would have the board with no lease.
     trap 'exit 1' PIPE # So that the script's own trap cleans up.
     [ -e "$3/stopped" ] || say status $status
 }

@@ -1,4 +1,4 @@
 # shellcheck shell=sh
 # release TOKEN: give up that lease.
 
-rm -f "/tmp/edgeprov-lease.$1"
+rm -f "/tmp/edgeprov-lease.$1" "/tmp/edgeprov-lapsed.$1"

@@ -2,6 +2,8 @@
 # switch PREFIX ID PROOFS: make a generation the live one. The last rename is the commit point.
 
 cd "$1" || exit
+[ -d "generations/$2" ] || die "generation $2 has been deleted; run again"
+[ -L current ] || [ ! -e current ] || mv current "current.by-hand.$(date +%s)"
 rm -rf .next
 mkdir -p proofs .next
 printf '%s\n' "$3" | replace "$1/proofs/$2.json"
