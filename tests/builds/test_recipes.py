@@ -9,6 +9,7 @@ import pytest
 from edgeprov import prerequisites
 from edgeprov.build import cmake
 from edgeprov.build.maker import Maker
+from edgeprov.build.supply import Supply
 from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Plan
 from support import standins
@@ -98,7 +99,7 @@ def test_a_checkout_is_checked_before_anything_is_compiled(
     path = tmp_path / "sources" / engine / file
     path.write_text(path.read_text().replace(text, "other"))
     with pytest.raises(EdgeprovError) as refusal:
-        Maker(cache, print).gather(library(engine, **sources))
+        Maker(Supply(cache, print)).gather(library(engine, **sources))
     assert f"its {file} lacks" in str(refusal.value)
     assert text in str(refusal.value)
 
