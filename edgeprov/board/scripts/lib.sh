@@ -49,6 +49,7 @@ a_second() {
 # supervise PROCESS SECONDS SCRATCH: wait for it, and say its status unless it had to be stopped.
 # That is when its time is up, or when nobody reads the reply any more. Not every BusyBox has timeout.
 supervise() {
+    trap 'exit 1' PIPE # So that the script's own trap cleans up.
     (
         trap '' PIPE
         left=$2
@@ -61,10 +62,9 @@ supervise() {
         done
     ) </dev/null 2>/dev/null &
     guard=$! status=0
-    wait "$1" || status=$?
+    wait "$1" 2>/dev/null || status=$?
     kill $guard 2>/dev/null || true
     kill -9 "-$1" 2>/dev/null || true # What it left running would have the board with no lease.
-    trap 'exit 1' PIPE # So that the script's own trap cleans up.
     [ -e "$3/stopped" ] || say status $status
 }
 
