@@ -140,8 +140,8 @@ def choose_step(steps, kind, chance):
     """Each script and each build is as likely as any other, however many steps it has."""
     starts = [n for n, step in enumerate(steps) if step in ("connect", "build")]
     phases = [range(*ends) for ends in zip(starts, [*starts[1:], len(steps)], strict=True)]
-    if kind == "truncated transfer":
-        return chance.choice([n for n, step in enumerate(steps) if step.startswith("gzip")])
+    if kind == "truncated transfer":  # A step early, since gzip and tar start in either order.
+        return chance.choice([n - 1 for n, step in enumerate(steps) if step.startswith("gzip")])
     return chance.choice(chance.choice(phases[2:] if kind == "corrupt cache" else phases))
 
 
