@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from invoke.collection import Collection
 from invoke.context import Context
 from invoke.exceptions import Exit
+from invoke.program import Program
 from invoke.tasks import Task
 
 from edgeprov.errors import EdgeprovError, InputError
@@ -80,17 +81,34 @@ class Call:
             raise InputError(f"{task} needs --board or --limit; for every board, give --limit all")
 
 
+def _described(body: Callable[..., object]) -> dict[str, str]:
+    return {flag: _HELP[flag] for flag in list(inspect.signature(body).parameters)[1:]}
+
+
+def _refuse_strays(context: Context, name: str, positional: list[str]) -> None:
+    """Invoke drops what follows --, and takes any flag that it does not know for a file's name."""
+    if context.remainder:
+        raise InputError("nothing may follow --. Give a program its arguments with --args")
+    for word in positional:
+        if word in ("--help", "-h"):
+            # Invoke has used up the task's help texts in parsing this command line.
+            namespace[name].help = _described(namespace[name].body)
+            Program(namespace=namespace).run([sys.argv[0], "--help", name])
+        if word.startswith("-"):
+            raise InputError(f"{name} has no flag {word}; see --help")
+
+
 def task(body: Callable[..., int | None]) -> None:
     """This is the one place where an error becomes a message, and a result an exit status."""
-    flags = list(inspect.signature(body).parameters)[1:]
+    parameters = list(inspect.signature(body).parameters.values())[1:]
+    positional = [each.name for each in parameters if each.default is each.empty]
 
     @functools.wraps(body)
     def guarded(context: Context, **given: Any) -> None:
         # Ansible's imports warn of things that users can do nothing about.
         warnings.filterwarnings("ignore", module="ansible")
         try:
-            if context.remainder:
-                raise InputError("nothing may follow --. Give a program its arguments with --args")
+            _refuse_strays(context, body.__name__, [given[name] for name in positional])
             status = body(context, **given)
         except (EdgeprovError, OSError) as error:
             if given.get("json"):
@@ -102,7 +120,8 @@ def task(body: Callable[..., int | None]) -> None:
         if status:
             raise Exit(code=status)
 
-    described, repeated = {flag: _HELP[flag] for flag in flags}, ["send"] * ("send" in flags)
+    described = _described(body)
+    repeated = ["send"] * ("send" in described)
     namespace.add_task(Task(guarded, help=described, iterable=repeated, auto_shortflags=False))
 
 

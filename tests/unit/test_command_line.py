@@ -144,6 +144,19 @@ def test_a_bad_command_line_exits_2(cold_lab, arguments):
     assert run.stderr
 
 
+@pytest.mark.parametrize("task", ["init", "bundle"])
+def test_a_flag_is_never_taken_for_a_files_name(cold_lab, task):
+    assert f"edgeprov [--core-opts] {task} " in cold_lab.edgeprov(task, "--help").stdout
+    assert cold_lab.edgeprov(task, "--force").status == 2
+    assert not list(cold_lab.folder.glob("-*"))
+
+
+def test_too_many_boards_are_refused(cold_lab):
+    cold_lab.write_hosts({"board[0:2000]": {"edgeprov_board": "rk3399", "edgeprov_virtual": True}})
+    run = cold_lab.provision("--check")
+    assert (run.status, "2001 boards are past the limit of 2000" in run.stderr) == (2, True)
+
+
 def test_init_writes_a_valid_lab_and_never_overwrites(cold_lab):
     hosts = cold_lab.folder / "new/inventory/hosts.yml"
     assert cold_lab.edgeprov("--dry", "init", "new").status == 0
