@@ -35,7 +35,7 @@ def replace_build(lab, name, change):
     """As if the build had gone wrong: the cache and the board both take the result as sound."""
     folder, build = lab.unpack(name), lab.build(name)
     change(folder)
-    lab.cache.store(build, folder)
+    lab.cache.store(build, folder, lab.cache.get(build).receipt.provenance)
     shutil.rmtree(lab.root / "opt/edgeprov/store" / build.key)
 
 
