@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgeprov.build.bundle import Bundle
+from edgeprov.build.toolchain import Controller
 from edgeprov.hashing import fingerprint
 from edgeprov.plan import Plan
 from support.lab import VIRTUAL, board_of, library_build
@@ -81,3 +83,16 @@ def test_each_release_gets_its_own_targets(version, has_core):
     assert f'scons "-j$JOBS" {manual} ' in str(scons)
     assert ("build/libarm_compute_core.so" in scons.argv) == has_core
     assert ("edgeprov-common.h" in str(scons)) == (version == "24.11")
+
+
+def test_with_a_bundle_keys_are_those_of_the_machine_that_made_it(tmp_path):
+    def library(name, **traits):
+        Bundle.create(path := tmp_path / name, Controller(glibc="2.39", **traits))
+        return real_board_build(edgeprov_release="noble", edgeprov_bundle=str(path))
+
+    native = library("a", arch="arm64", release="noble", compilers={"g++": "theirs"})
+    assert native.toolchain.identity == "arm64: theirs"
+    assert "build=native" in native.commands[0].argv
+    cross = library("b", arch="x86_64", release="bullseye")
+    assert cross.toolchain.identity == "arm64: noble"
+    assert "build=cross_compile" in cross.commands[0].argv
