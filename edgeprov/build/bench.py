@@ -15,6 +15,8 @@ from edgeprov.build.toolchain import Toolchain, version_line
 from edgeprov.watchdog import orphaned
 
 _BYTES_PER_JOB = 1536 << 20
+_WORK_IN_A_ROOT = Path("/edgeprov-build")
+"""The same on every machine, since CMake puts it into what it builds."""
 _INHERITED = ("HOME", "TMPDIR", "LD_LIBRARY_PATH")
 
 FIXED_VARIABLES = {
@@ -76,14 +78,14 @@ class LocalBench:
         return local_compiler(self.toolchain, self.root, self.folder)
 
     def execute(self, command: Command, log: Path) -> Iterator[int | None]:
-        shell = ["sh", "-c", str(command)]
+        shell, work = ["sh", "-c", str(command)], self.folder
         if self.root and self.toolchain and self.toolchain.tools:
-            shell[:0] = sandbox(self.root, self.folder)
+            shell[:0] = sandbox(self.root, self.folder, work := _WORK_IN_A_ROOT)
         with log.open("a") as output:
             process = subprocess.Popen(
                 shell,
                 cwd=self.folder,
-                env=self._environment(),
+                env=self._environment(work),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -103,7 +105,7 @@ class LocalBench:
     def clear(self) -> None:
         """It has no folder but the workshop."""
 
-    def _environment(self) -> dict[str, str]:
+    def _environment(self, work: Path) -> dict[str, str]:
         """Nothing of the user's that could change the result without changing the key."""
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         folders = [str(self.python / "bin")] if self.python else []
@@ -111,9 +113,9 @@ class LocalBench:
         return {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             **FIXED_VARIABLES,
             "PATH": os.pathsep.join(folders),
-            "WORK": str(self.folder),
+            "WORK": str(work),
             "JOBS": str(self.jobs or jobs_for(len(os.sched_getaffinity(0)), memory)),
-            "GIT_CEILING_DIRECTORIES": str(self.folder),
+            "GIT_CEILING_DIRECTORIES": str(work),
         }
 
 

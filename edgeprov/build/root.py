@@ -77,12 +77,13 @@ class Root:
                 (programs / name).symlink_to(target)
 
 
-def sandbox(root: Path, workspace: Path) -> list[str]:
+def sandbox(root: Path, workspace: Path, seen_at: Path | None = None) -> list[str]:
     """Ahead of a command: it is the root's, has no network, and writes only to the workspace."""
     words = [BWRAP.require(), "--unshare-net", "--ro-bind", str(root / "usr"), "/usr"]
     words += [word for name in MERGED_FOLDERS for word in ("--symlink", f"usr/{name}", name)]
     words += ["--dev", "/dev", "--ro-bind", "/proc", "/proc", "--tmpfs", "/tmp"]
-    words += ["--bind", str(workspace), str(workspace)]
+    words += ["--bind", str(workspace), str(seen_at or workspace)]
+    words += ["--chdir", str(seen_at)] if seen_at else []
     return [*words, "--setenv", "PATH", "/usr/bin", "--unsetenv", "TMPDIR"]
 
 

@@ -7,7 +7,9 @@ import tarfile
 import pytest
 
 from edgeprov import prerequisites
+from edgeprov.arch import controller_arch
 from edgeprov.build import cmake
+from edgeprov.build.cache import Cache
 from edgeprov.build.maker import Maker
 from edgeprov.build.supply import Supply
 from edgeprov.errors import EdgeprovError
@@ -135,3 +137,16 @@ def test_a_full_build_needs_the_submodules_and_gets_them(cache, sources, tmp_pat
     with pytest.raises(EdgeprovError, match=r"it has no third-party/gflags/CMakeLists\.txt"):
         make(cache, full())
     assert "lib/libpaddle_full_api_shared.so" in built(cache, full(submodules=True))
+
+
+def test_a_cmake_build_in_a_root_and_opts_models_are_the_same_bytes_anywhere(cache, sources):
+    elsewhere = Cache(cache.root.with_name("elsewhere"))
+    elsewhere.root.mkdir()
+    (elsewhere.root / "roots").symlink_to(cache.root / "roots")
+    builds = [
+        library("tengine_lite", **sources, edgeprov_arch="armhf", edgeprov_release="bullseye")
+    ]
+    if controller_arch() == "x86_64":
+        builds += [Plan.assumed(board_of(**sources)).kits["paddle_lite"].model]
+    for build in builds:
+        assert built(cache, build) == built(elsewhere, build)
