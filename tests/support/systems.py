@@ -56,7 +56,7 @@ def openssh(virtual):
     subprocess.run(["apt-get", "-qq", "download", "openssh-server", "libwrap0"], cwd=virtual.folder)
     for package in virtual.folder.glob("*.deb"):
         subprocess.run(["dpkg-deb", "-x", package, root / "var/lib/openssh"], check=True)
-    unpacked = (root / "var/lib/openssh").rglob("*")
+    unpacked = (root / "var/lib/openssh/usr").rglob("*")  # Its etc/ has an sshd too.
     inside = {path.name: f"/{path.relative_to(root)}" for path in unpacked if path.is_file()}
     helpers = {"SshdSessionPath": "sshd-session", "SshdAuthPath": "sshd-auth"}
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", root / "etc/host_key"])
