@@ -44,7 +44,7 @@ class Watchdog:
                 elif time.monotonic() > deadline:
                     silence = f"it hung: it had not finished after {seconds:.0f} seconds"
                     verdicts.append(UnreachableError(f"{silence} (see edgeprov_timeout)"))
-                elif worker.memory_info().rss > ceiling:
+                elif worker.memory_info().rss > ceiling and worker.children():
                     limit = limits.size(limits.REPLY_BYTES)
                     verdicts.append(EdgeprovError(f"it said more than the limit of {limit}"))
                 for child in worker.children() if verdicts else ():

@@ -22,8 +22,8 @@ def lock(lab: Lab, offline: bool, dry: bool, as_json: bool) -> int:
     if (packages := controller.missing_packages(lab.boards)) and dry:
         raise EdgeprovError(f"to ask its compilers, this machine needs: {' '.join(packages)}")
     prerequisites.install(packages, display.say)
-    asked = lab.having(lambda board: not offline and board.settings.system == "linux")
-    outcomes = playbook.run(asked, playbook.Options(check=True)) if asked.boards else {}
+    asked = lab.having(lambda board: board.settings.system == "linux" and not board.sandboxed)
+    outcomes = {} if offline or not asked.boards else playbook.run(asked, playbook.Options(True))
     answers = {name: outcome.board.abi for name, outcome in outcomes.items()}
 
     cache, selected = Cache.default(), {board.name for board in lab.boards}
@@ -54,12 +54,14 @@ def _pin(board: Board, answer: Abi | None, pins: pinning.Pinning) -> BoardReport
     report = BoardReport.of(board)
     abi = report.abi = answer or board.assumed_abi
     report.notes = pins.add(board, abi, probed=bool(answer or board.locked_abi))
-    if not answer:
+    if not (answer or board.sandboxed):  # That is whatever the inventory says.
         source = "as it last answered" if board.locked_abi else "as declared"
         report.notes.insert(0, f"not probed: assumed to be {abi}, {source}")
     earlier = board.lock or lockfile.Lockfile()
     report.changes = pinning.differences(earlier, board, abi)
     report.changes += earlier.moved(pins.lock.of(board.name))
+    if (entry := earlier.boards.get(board.name)) and entry.abi != abi:
+        report.changes.append(f"it is {abi!r}, locked {entry.abi!r}")
     report.changed = bool(report.changes)
     return report
 

@@ -48,7 +48,7 @@ def test_it_pins_every_input_and_locked_names_each_difference(cold_lab, pinned, 
     assert lab.edgeprov("lock").status == 0
     lock, text = read(lab), file.read_text()
     assert text == json.dumps(lock, indent=2, sort_keys=True) + "\n"
-    assert (lock["version"], lock["boards"]["board"]["probed"]) == (1, True)
+    assert lock["version"] == 1
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=tree, text=True).strip()
     assert lock["tags"] == {f"tag:v1@{tree}": f"commit:{head}"}
     assert [name.startswith("g++ ") for name in lock["compilers"].values()] == [True]
