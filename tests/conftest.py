@@ -6,7 +6,11 @@ import pytest
 from hypothesis import settings
 
 from edgeprov import prerequisites
+from edgeprov.apt import RELEASES
 from edgeprov.build.cache import Cache
+from edgeprov.build.private import PATCHELF
+from edgeprov.build.root import Root
+from edgeprov.build.toolchain import Toolchain
 from edgeprov.prerequisites import Prerequisite
 from edgeprov.virtual.system import OWN_PROGRAMS
 from support.lab import Lab
@@ -27,8 +31,19 @@ TEST_TOOLS = [
 ]
 
 
+# The runs would install these themselves, but tests side by side must not find one half installed.
+BUILD_TOOLS = [
+    *Toolchain("arm64").packages,
+    *Root(RELEASES["bullseye"], "amd64", ()).prerequisites,
+    *(prerequisites.CMAKE, prerequisites.MAKE, prerequisites.PROTOC, PATCHELF),
+    Prerequisite("libprotobuf-dev", "/usr/include/google/protobuf/message.h"),
+    Prerequisite("qemu-user-static", "qemu-aarch64-static"),
+    Prerequisite("scons", "/usr/bin/scons"),
+]
+
+
 def pytest_sessionstart(session):
-    packages = prerequisites.missing([*OWN_PROGRAMS, *TEST_TOOLS])
+    packages = prerequisites.missing([*OWN_PROGRAMS, *TEST_TOOLS, *BUILD_TOOLS])
     prerequisites.install(packages, lambda message: print(message, file=sys.stderr))
     for name in [name for name in os.environ if name.startswith("ANSIBLE_")]:
         del os.environ[name]

@@ -3,7 +3,6 @@
 import json
 import os
 import pwd
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.lab import REPOSITORY, Run
+from support.lab import REPOSITORY, Run, copy_while_in_use
 
 AS_ROOT = os.geteuid() == 0
 
@@ -51,7 +50,7 @@ def test_init_and_provision(requirement, home, warm_cache):
         "uv", "pip", "install", "--link-mode=copy", "--python", home / "venv", requirement, cwd=home
     )
     for folder in ("builds", "pocl"):
-        shutil.copytree(warm_cache.root / folder, home / ".cache/edgeprov" / folder)
+        copy_while_in_use(warm_cache.root / folder, home / ".cache/edgeprov" / folder)
     user = {
         "env": {"HOME": str(home), "PATH": "/usr/bin:/bin", "SHELL": "/bin/sh", "LANG": "C.UTF-8"}
     }

@@ -1,5 +1,6 @@
 """A lab in a temporary folder, driven through the real commands."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -44,6 +45,12 @@ def board_of(inventory=Path("/lab/inventory/hosts.yml"), name="board", builders=
 def make(cache, build, say=print):
     """With all that it needs. True if it was not there before."""
     return [Maker(Supply(cache, say)).ensure(step) for step in build.closure()][-1]
+
+
+def copy_while_in_use(folder, destination):
+    """Other tests' scratch files come and go in it. All else is copied before the error."""
+    with contextlib.suppress(shutil.Error):
+        shutil.copytree(folder, destination, dirs_exist_ok=True)
 
 
 def local_file(path):

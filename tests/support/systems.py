@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edgeprov.virtual.board import USER, USER_ID
 from edgeprov.virtual.hardware import write_tree
+from support.lab import copy_while_in_use
 
 SUDO_PASSWORD = "pa$$ 'word'"
 # A small build's: no stat, timeout, find, awk or base64.
@@ -84,7 +85,7 @@ def openssh(virtual):
         "run/sshd/.keep": "",
     }
     write_tree(root, files, {})
-    shutil.copytree(virtual.kernel_cache, root / "var/cache/pocl", dirs_exist_ok=True)
+    copy_while_in_use(virtual.kernel_cache, root / "var/cache/pocl")
     subprocess.run(["chown", "-R", str(USER_ID), root / "home" / USER, root / "var/cache/pocl"])
     return [
         *("unshare", "--mount", "--net", "--pid", "--fork"),

@@ -53,6 +53,7 @@ def test_arguments_stay_text_and_half_a_script_does_nothing(tmp_path):
 
 
 def test_a_script_stops_at_its_first_error(tmp_path):
+    (tmp_path / "generations/id").mkdir(parents=True)
     (tmp_path / "proofs").write_text("a file where a folder should be")
     with pytest.raises(EdgeprovError, match="switch failed: mkdir"):
         local_shell().run("switch", str(tmp_path), "id", "{}")
