@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import psutil
 
@@ -22,6 +22,19 @@ def orphaned() -> bool:
     return run is not None and run.pid != os.getppid()
 
 
+@contextlib.contextmanager
+def alongside(watch: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Run it in a thread. Its event is set when the block ends, and it is then waited for."""
+    finished = threading.Event()
+    watcher = threading.Thread(target=watch, args=[finished], daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
+
+
 class Watchdog:
     """For one of Ansible's workers, whose only children are its connection's programs."""
 
@@ -34,10 +47,10 @@ class Watchdog:
         worker = psutil.Process()
         # Its memory is all that shows of the output so far, of which Ansible makes a few copies.
         ceiling = worker.memory_info().rss + _COPIES * (limits.REPLY_BYTES + bytes_moved)
-        deadline, finished = time.monotonic() + seconds, threading.Event()
+        deadline = time.monotonic() + seconds
         verdicts: list[Exception] = []
 
-        def watch() -> None:
+        def watch(finished: threading.Event) -> None:
             while not finished.wait(_LOOK_SECONDS):
                 if self._just_orphaned():
                     verdicts.append(OrphanedError())
@@ -53,13 +66,10 @@ class Watchdog:
 
         if self._just_orphaned():
             raise OrphanedError
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
         try:
-            yield
+            with alongside(watch):
+                yield
         finally:
-            finished.set()
-            watcher.join()
             if verdicts:
                 raise verdicts[0]
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from edgeprov import holders
-from edgeprov.board.shell import USUAL, Allowance, Reply, Shell, script, source
+from edgeprov.board.shell import Allowance, Reply, Shell, source
 from edgeprov.errors import EdgeprovError, UnreachableError
 
 _GRACE_SECONDS = 15
@@ -23,19 +23,12 @@ class _Leased(Shell):
     dead: set[str] = field(default_factory=set)
     """The tokens of other holders that are known to have ended."""
 
-    def run(
-        self,
-        name: str,
-        *arguments: str,
-        root: bool = False,
-        data: bytes = b"",
-        extra: Allowance = USUAL,
-    ) -> Reply:
+    def _exchange(self, name: str, body: str, root: bool, data: bytes, extra: Allowance) -> Reply:
         deadline, announced = time.monotonic() + self.patience, False
         while True:
             claim = shlex.join(["hold", holders.token(), self.holder, " ".join(self.dead)])
-            body = script(name, *arguments, ahead=f"{source('lease')}\n{claim}")
-            reply = self._exchange(name, f"{body}\nlet_go", root, data, extra)
+            holding = f"{source('lease')}\n{claim}\n{body}\nlet_go"
+            reply = super()._exchange(name, holding, root, data, extra)
             if not (others := reply.grouped("busy")):
                 return reply
             self.dead.update(filter(holders.known_to_be_dead, others))

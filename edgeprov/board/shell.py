@@ -74,11 +74,6 @@ def source(name: str) -> str:
     return (_SCRIPTS / f"{name}.sh").read_text()
 
 
-def script(name: str, *arguments: str, ahead: str = "") -> str:
-    """A script that stands alone, with its arguments quoted inside it."""
-    return f"set -- {shlex.join(arguments)}\n{source('lib')}\n{ahead}\n{source(name)}"
-
-
 @dataclass(frozen=True)
 class Shell:
     execute: Execute
@@ -92,13 +87,14 @@ class Shell:
         data: bytes = b"",
         extra: Allowance = USUAL,
     ) -> Reply:
-        return self._exchange(name, script(name, *arguments), root, data, extra)
+        body = f"set -- {shlex.join(arguments)}\n{source(name)}"
+        return self._exchange(name, body, root, data, extra)
 
     def _exchange(self, name: str, body: str, root: bool, data: bytes, extra: Allowance) -> Reply:
         # The script travels on standard input, ahead of its data: Dropbear limits a command's
         # length, and input keeps ssh from opening a terminal. The braces keep a script that is
         # cut short from running.
-        text = f"{{\nreply_limit={limits.REPLY_BYTES}\n{body}\nsay end true\n}}\n"
+        text = f"{{\nreply_limit={limits.REPLY_BYTES}\n{source('lib')}\n{body}\nsay end true\n}}\n"
         count = text.count("\n")
         loader = (
             f'eval "$(n={count}; while [ $n -gt 0 ] && IFS= read -r line; '

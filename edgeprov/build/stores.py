@@ -52,13 +52,10 @@ class Store(ABC):
         except FileNotFoundError as error:
             raise EdgeprovError("its archive is gone") from error
 
-    def add_file(self, path: Path, sha256: str) -> None:
-        with path.open("rb") as file:
-            self.write(f"files/{sha256}", file, path.stat().st_size)
-
     def add(self, artifact: Artifact) -> None:
         """The receipt goes last, so that nobody finds one without its archive."""
-        self.add_file(artifact.archive, artifact.receipt.sha256)
+        with artifact.archive.open("rb") as file:
+            self.write(f"files/{artifact.receipt.sha256}", file, artifact.archive.stat().st_size)
         text = artifact.receipt.model_dump_json(indent=2).encode()
         self.write(f"builds/{artifact.receipt.key}.json", io.BytesIO(text), len(text))
 
@@ -100,10 +97,8 @@ class _Server(Store):
     def __str__(self) -> str:
         return self.url
 
-    @contextlib.contextmanager
-    def open(self, name: str) -> Iterator[IO[bytes]]:
-        with self._exchange(urllib.request.Request(self._address(name))) as reply:
-            yield reply
+    def open(self, name: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+        return self._exchange(urllib.request.Request(self._address(name)))
 
     def write(self, name: str, content: IO[bytes], size: int) -> None:
         headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}

@@ -63,8 +63,7 @@ def plan(lab: Lab, offline: bool, as_json: bool) -> int:
         """Without its packages, a virtual board cannot be switched on."""
         return board.settings.system == "linux" and not (offline or (packages and board.sandboxed))
 
-    asked = lab.having(can_be_asked)
-    answers = playbook.run(asked, playbook.Options(check=True)) if asked.boards else {}
+    answers = playbook.run(lab.having(can_be_asked), playbook.Options(check=True))
     report = Report.merged([_or_assumed(b, answers.get(b.name)) for b in lab.boards], check=True)
     display.conclude(report, as_json, display.show_plan)
     return int(any(board.status == "failed" for board in report.boards))

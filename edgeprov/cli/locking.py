@@ -23,7 +23,7 @@ def lock(lab: Lab, offline: bool, dry: bool, as_json: bool) -> int:
         raise EdgeprovError(f"to ask its compilers, this machine needs: {' '.join(packages)}")
     prerequisites.install(packages, display.say)
     asked = lab.having(lambda board: board.settings.system == "linux" and not board.sandboxed)
-    outcomes = {} if offline or not asked.boards else playbook.run(asked, playbook.Options(True))
+    outcomes = {} if offline else playbook.run(asked, playbook.Options(check=True))
     answers = {name: outcome.board.abi for name, outcome in outcomes.items()}
 
     cache, selected = Cache.default(), {board.name for board in lab.boards}

@@ -52,6 +52,8 @@ def report(lab: Lab, options: Options, name: str = "provision") -> Report:
 
 def run(lab: Lab, options: Options, name: str = "provision") -> dict[str, Outcome]:
     """An outcome for each of the lab's boards, in their order."""
+    if not lab.boards:
+        return {}
     flags = ["--check"] * options.check + ["--diff"] * options.diff
     flags += ["--tags", options.tags] if options.tags else []
     answers = {}

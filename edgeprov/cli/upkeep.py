@@ -6,7 +6,7 @@ from edgeprov.cli import display, playbook
 from edgeprov.config.inventory import Lab
 from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Plan
-from edgeprov.report import CacheReport, Report
+from edgeprov.report import CacheReport
 from edgeprov.virtual.system import System
 
 
@@ -23,7 +23,7 @@ def undo(name: str, lab: Lab, options: playbook.Options, as_json: bool) -> int:
 def gc(lab: Lab, options: playbook.Options, offline: bool, days: int | None, as_json: bool) -> int:
     """Without `days`, the cache is left alone."""
     asked = lab.having(lambda board: not offline and board.settings.system == "linux")
-    report = playbook.report(asked, options, "gc") if asked.boards else Report(check=options.check)
+    report = playbook.report(asked, options, "gc")
     probed, report.builds = {build.key for build in report.builds}, []
     if days is not None:
         builds = [b for board in lab.every for b in Plan.assumed(board).builds(board.engines)]

@@ -23,6 +23,7 @@ from edgeprov.cli.job import Job
 from edgeprov.config import portable
 from edgeprov.errors import UnreachableError
 from edgeprov.virtual.board import LAB_ELSEWHERE
+from edgeprov.watchdog import alongside
 
 _KEEPALIVE_SECONDS = 2
 _WORKER = ["ansible-runner", "worker", "--keepalive-seconds", str(_KEEPALIVE_SECONDS)]
@@ -95,9 +96,9 @@ def _watched(
     process: subprocess.Popen[bytes], listener: _Listener, stop: threading.Event
 ) -> Iterator[None]:
     """ansible-runner's end of the stream can be neither cancelled nor timed out."""
-    finished, hung = threading.Event(), threading.Event()
+    hung = threading.Event()
 
-    def watch() -> None:
+    def watch(finished: threading.Event) -> None:
         while not (finished.wait(0.2) or stop.is_set() or hung.is_set()):
             if time.monotonic() > listener.deadline:
                 hung.set()
@@ -109,12 +110,9 @@ def _watched(
             for each in (command, *command.children(recursive=True)):
                 each.terminate()
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
     try:
-        yield
+        with alongside(watch):
+            yield
     finally:
-        finished.set()
-        watcher.join()
         if hung.is_set():
             raise TimeoutError(f"it said nothing for {listener.patience} seconds")

@@ -58,8 +58,8 @@ def _previous(run: Run) -> Stored:
     return target
 
 
-def collect(run: Run, keep: int, dry: bool) -> None:
-    """Keep the live generation and that many before it, with the builds that they link to."""
+def collect(run: Run, dry: bool) -> None:
+    """Keep the live generation and some before it, with the builds that they link to."""
     with run.alone("gc", dry):
         facts = run.probe()
         run.adopt(Plan.assumed(run.board, facts.abi))  # So that the cache keeps its builds.
@@ -72,7 +72,8 @@ def collect(run: Run, keep: int, dry: bool) -> None:
                 "Run `edgeprov provision` first"
             )
         history = _history(run)
-        kept = itertools.islice(history.back_from(facts.live), keep + 1)
+        earlier = run.board.settings.keep_generations
+        kept = itertools.islice(history.back_from(facts.live), earlier + 1)
         needed = {folder for generation in kept for folder in generation.folders}
         doomed = {name: size for name, size in history.sizes.items() if name not in needed}
         run.report.changes = [f"delete {run.board.settings.prefix}/{name}" for name in doomed]

@@ -7,5 +7,5 @@ from edgeprov.steps.run import Run
 
 class ActionModule(FirstAction):
     def step(self, run: Run) -> Result:
-        generations.collect(run, run.board.settings.keep_generations, self._task.check_mode)
+        generations.collect(run, self._task.check_mode)
         return self.summarise(run)

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # history PREFIX: say what each generation is, and how large each folder of the prefix.
 
-cd "$1" 2>/dev/null || { say end true && exit; }
+cd "$1" || exit
 for folder in generations/* generations/.new-* store/* store/.new-*; do
     [ -d "$folder" ] || continue
     say folder "$folder" "$(du -sk "$folder" 2>/dev/null | sed 's/[^0-9].*//')"
