@@ -102,6 +102,8 @@ class BoardAction(ActionBase):
         if not self._ssh_configured and self._connection.transport == "ssh":
             self._configure_ssh()
             self._ssh_configured = True
+        if root and self._board.settings.system == "android":  # It has no sudo.
+            command, root = f"su 0 {command}", False
         lossless = "surrogateescape"
         try:
             with self._watchdog.allowing(

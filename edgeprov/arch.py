@@ -19,6 +19,7 @@ TRIPLES: dict[Arch, str] = {
     "x86_64": "x86_64-linux-gnu",
 }
 DEBIAN_NAMES: dict[Arch, str] = {"arm64": "arm64", "armhf": "armhf", "x86_64": "amd64"}
+ANDROID_ABIS: dict[Arch, str] = {"arm64": "arm64-v8a", "armhf": "armeabi-v7a", "x86_64": "x86_64"}
 _MACHINES: dict[str, Arch] = {
     "aarch64": "arm64",
     "arm64": "arm64",

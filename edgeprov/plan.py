@@ -60,15 +60,19 @@ class Plan:
         return {name: each.kit(self.toolchain, board.model(name), runs) for name, each in engines}
 
     @cached_property
-    def witness(self) -> Build:
-        return witness.build(self.toolchain)
+    def witness(self) -> Build | None:
+        return None if self.driver.absent else witness.build(self.toolchain)
+
+    @property
+    def witness_key(self) -> str | None:
+        return self.witness.key if self.witness else None
 
     def parts(self, engines: Collection[str]) -> list[Build]:
         """The builds that the board needs for these engines."""
         own = [part for name in engines for part in self.kits[name].parts]
-        if self.toolchain.system != "linux":
+        if not self.board.deployable:
             return own
-        return [*own, self.witness, *filter(None, [self.driver.part])]
+        return [*own, *filter(None, [self.witness, self.driver.part])]
 
     def builds(self, engines: Collection[str]) -> list[Build]:
         """Those, with all that they need, in an order in which they can be made."""
@@ -83,7 +87,11 @@ class Plan:
         """What the controller must have: what the board lacks, and what a proof is judged by."""
         kit, wanted = self.kits[engine], [*self.missing_parts([engine]), self.driver.deb]
         if self.board.settings.reboot or not self.standing_proof(engine):
-            wanted[:0] = [kit.model, None if kit.on_cpu else self.board.model(engine).build]
+            wanted[:0] = [
+                kit.model,
+                *kit.inspected,
+                None if kit.reference_run else self.board.model(engine).build,
+            ]
         return list({build.key: build for build in wanted if build}.values())
 
     def require_fit(self, build: Build, needs: Needs) -> None:
@@ -91,7 +99,7 @@ class Plan:
         unmet = "; ".join(needs.unmet(self.facts.arch, self.facts.symbol_versions))
         if not unmet:
             return
-        if not build.toolchain:
+        if not build.toolchain or build.toolchain.ndk:
             raise EdgeprovError(f"{unmet}. Use a file that was built for this board")
         better = "auto" if self.facts.release in RELEASES else "a release as old as the board's"
         setting = (
@@ -105,7 +113,7 @@ class Plan:
 
     @cached_property
     def governors(self) -> list[governors.Governor]:
-        return governors.managed(self.board.settings, self.facts)
+        return governors.managed(self.board, self.facts)
 
     def _installed(self, engine: str) -> Installed:
         kit = self.kits[engine]
@@ -120,7 +128,7 @@ class Plan:
         engines = {name: self._installed(name) for name in self.kits if name not in failed}
         engines |= {name: live[name] for name in failed if name in live}
         return Generation(
-            self.board.settings, engines, self.witness.key, self.driver.library, self.governors
+            self.board.settings, engines, self.witness_key, self.driver.library, self.governors
         )
 
     @property
@@ -134,11 +142,14 @@ class Plan:
         settings, kit = self.board.settings, self.kits[engine]
         return fingerprint(
             [
-                *(self._installed(engine).model_dump(), self.witness.key, settings.env),
+                *(self._installed(engine).model_dump(), self.witness_key, settings.env),
                 *(self.facts.kernel, self.driver.library, self.driver.stamps),
                 *(governors.arguments(self.governors), self.expected_device),
-                *(str(kit.smoke), self.board.model(engine).declared.expect.model_dump()),
-                settings.accept_unproven,
+                *(
+                    str(kit.smoke),
+                    self.board.model(engine).declared.expect.model_dump(exclude={"tensor"}),
+                ),
+                *(settings.accept_unproven, kit.demands, [dict(npu) for npu in self.facts.npus]),
             ]
         )
 
@@ -154,7 +165,7 @@ class Plan:
     def notes(self) -> list[str]:
         """What was asked for and cannot be had on this board."""
         chosen = hooks.choose(self.generation().environment, self.facts)
-        return governors.notes(self.board.settings, self.facts) + chosen.notes
+        return governors.notes(self.board, self.facts) + chosen.notes
 
     def changes(self, failed: Collection[str] = ()) -> Iterator[Change]:
         facts, generation = self.facts, self.generation(failed)

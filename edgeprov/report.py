@@ -1,5 +1,6 @@
 """What a run says of each board and build. `--json` prints these, so their fields are public."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
@@ -11,6 +12,7 @@ from edgeprov.build.cache import Cache
 from edgeprov.build.recipe import Build
 from edgeprov.config.board import Board, label
 from edgeprov.engines.base import Evidence
+from edgeprov.models.check import describe_operators
 from edgeprov.plan import Plan
 from edgeprov.proof.verdict import Smoke
 
@@ -92,7 +94,7 @@ class Outcome(BaseModel):
         board = BoardReport.of(plan.board)
         board.evidence = {name: kit.evidence for name, kit in plan.kits.items()}
         board.toolchain, board.abi = str(plan.site), plan.facts.abi
-        if plan.toolchain.system == "linux":
+        if plan.board.deployable:
             board.smoke_commands = {name: str(kit.smoke) for name, kit in plan.kits.items()}
         levels = {
             build.key: kit.evidence
@@ -159,5 +161,19 @@ def describe(smoke: Smoke) -> str:
     on_cpu = f", against {smoke.cpu_latency_ms:.1f} ms on the CPU" if smoke.cpu_latency_ms else ""
     return (
         f"{smoke.engine} {smoke.verdict} on {smoke.device} at {smoke.date}: {answer}, "
-        f"{smoke.kernels} kernels, {first}{smoke.latency_ms:.1f} ms{on_cpu}"
+        f"{witnessed(smoke)}, {first}{smoke.latency_ms:.1f} ms{on_cpu}"
     )
+
+
+def witnessed(smoke: Smoke) -> str:
+    return f"{smoke.interrupts} interrupts" if smoke.interrupts else f"{smoke.kernels} kernels"
+
+
+def placement(smoke: Smoke) -> Iterator[str]:
+    """What ran where, and what that cost."""
+    if smoke.split:
+        yield f"{smoke.engine}: {smoke.split}"
+    if smoke.on_cpu:
+        yield f"{smoke.engine} runs on the CPU: {describe_operators(smoke.on_cpu)}"
+    if not smoke.cpu_only and (smoke.latency_ms or 0) > (smoke.cpu_latency_ms or math.inf):
+        yield f"{smoke.engine} is slower this way than on the CPU alone"

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from edgeprov import prerequisites
+from edgeprov.adb import ADB
 from edgeprov.apt import RELEASES
 from edgeprov.build.cache import Cache
 from edgeprov.build.private import PATCHELF
@@ -19,6 +20,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 TEST_TOOLS = [
+    ADB,
     Prerequisite("busybox", "busybox"),
     Prerequisite("g++", "g++"),
     Prerequisite("git", "git"),
@@ -37,6 +39,7 @@ BUILD_TOOLS = [
     *Root(RELEASES["bullseye"], "amd64", ()).prerequisites,
     *(prerequisites.CMAKE, prerequisites.MAKE, prerequisites.PROTOC, PATCHELF),
     Prerequisite("libprotobuf-dev", "/usr/include/google/protobuf/message.h"),
+    Prerequisite("ninja-build", "ninja"),
     Prerequisite("qemu-user-static", "qemu-aarch64-static"),
     Prerequisite("scons", "/usr/bin/scons"),
 ]

@@ -6,18 +6,20 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from edgeprov.arch import elf_arch_of_dump
+from edgeprov.arch import ANDROID_ABIS, Arch, elf_arch_of_dump
 from edgeprov.board import records
 from edgeprov.board.shell import Reply
 from edgeprov.build.abi import Abi, newest
+from edgeprov.engines.base import Npu
 from edgeprov.errors import EdgeprovError
 
-ClockKind = Literal["gpu", "cpu", "memory"]
-CLOCK_NAMES: dict[ClockKind, str] = {"gpu": "GPU", "cpu": "CPU", "memory": "memory"}
+ClockKind = Literal["gpu", "cpu", "memory", "npu"]
+CLOCK_NAMES: dict[ClockKind, str] = {"gpu": "GPU", "cpu": "CPU", "memory": "memory", "npu": "NPU"}
 
-# Matched against a devfreq device's name and its driver's. NPUs and video codecs have nodes too.
+# Matched against a devfreq device's name and its driver's. Video codecs have nodes too.
 _DEVFREQ_KINDS: dict[ClockKind, str] = {
-    "gpu": r"\b(gpu|mali|bifrost|panfrost|panthor|kgsl-3d0)\b",
+    "gpu": r"\b(gpu|mali|bifrost|panfrost|panthor|kgsl-3d0|pvrsrvkm)\b",
+    "npu": r"\bnpu\b",
     "memory": r"\b(dmc|memory-controller)\b",
 }
 
@@ -47,6 +49,9 @@ class Facts(Abi):
 
     privileged: bool = False
     """The login user needs no sudo."""
+    android: bool = False
+    androids_root: Literal["adbd", "su"] | None = None
+    """What gives root there."""
     home: str = ""
     shell: str = ""
     kernel: str = ""
@@ -59,6 +64,7 @@ class Facts(Abi):
     vendor_env: dict[str, str] = {}
     """The search paths that /etc/environment already sets."""
     clocks: list[Clock] = []
+    npus: list[Npu] = []
     libraries: list[Library] = []
     paths: dict[str, str] = {}
     """The paths asked about that exist, each with edgeprov's text in it."""
@@ -78,8 +84,12 @@ class Facts(Abi):
         return Abi(**self.model_dump(include=set(Abi.model_fields)))
 
 
-def parse(reply: Reply) -> Facts:
-    arch = elf_arch_of_dump(reply.text("elf"))
+def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
+    """Android may run programs of several architectures."""
+    abis, root = reply.text("abis").split(","), reply.text("root")
+    offered = [arch for abi in abis for arch, name in ANDROID_ABIS.items() if name == abi]
+    arch = next(iter(offered), None) or elf_arch_of_dump(reply.text("elf"))
+    arch = preferred if preferred in offered else arch
     if arch is None:
         raise EdgeprovError("the board's /bin/sh is not an arm64, armhf or x86_64 program")
     free = re.search(r"(\d+)\s+\d+%\s", reply.text("df"))
@@ -90,6 +100,8 @@ def parse(reply: Reply) -> Facts:
     return Facts(
         arch=arch,
         privileged=bool(reply.lines("privileged")),
+        android=bool(reply.lines("abis")),
+        androids_root="su" if root == "su" else "adbd" if root else None,
         home=reply.text("home"),
         shell=reply.text("shell"),
         kernel=reply.text("kernel"),
@@ -97,11 +109,15 @@ def parse(reply: Reply) -> Facts:
         release=reply.text("release").strip("\"'"),
         compiler=reply.text("compiler"),
         symbol_versions=newest(" ".join(versions).split()),
-        compatible=reply.lines("compatible"),
+        compatible=[*filter(None, reply.lines("compatible"))],
         free_bytes=int(free[1]) * 1024 if free else None,
         pam=reply.text("pam") == "true",
         vendor_env={name: value.strip("\"'") for name, _, value in assignments},
         clocks=_clocks(reply),
+        npus=[
+            Npu(device=device, driver=PurePosixPath(driver).name, version=version)
+            for device, driver, version in reply.rows("npu", 3)
+        ],
         libraries=[
             Library(
                 role=role,

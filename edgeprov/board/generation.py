@@ -23,7 +23,8 @@ from edgeprov.proof import witness
 class Generation:
     settings: Settings
     engines: Mapping[str, Installed]
-    witness_key: str
+    witness_key: str | None
+    """None on a board that does without OpenCL."""
     opencl_library: str
     governors: list[governors.Governor]
 
@@ -49,12 +50,14 @@ class Generation:
 
     @property
     def links(self) -> dict[str, str]:
-        parts = {"witness": self.witness_key}
-        for engine in self.engines.values():
-            parts |= engine.parts
-        return {name: f"../../store/{key}" for name, key in parts.items()} | {
-            f"opencl/{name}": self.opencl_library for name in ("libOpenCL.so", witness.DRIVER)
-        }
+        parts = {name: key for each in self.engines.values() for name, key in each.parts.items()}
+        to_opencl = {}
+        if self.witness_key:
+            parts["witness"] = self.witness_key
+            to_opencl = {
+                f"opencl/{n}": self.opencl_library for n in ("libOpenCL.so", witness.DRIVER)
+            }
+        return {name: f"../../store/{key}" for name, key in parts.items()} | to_opencl
 
     @functools.cached_property
     def id(self) -> str:

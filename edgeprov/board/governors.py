@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from edgeprov.board.facts import CLOCK_NAMES, Clock, ClockKind, Facts
-from edgeprov.config.settings import KEEP, Settings
+from edgeprov.config.board import Board
+from edgeprov.config.settings import KEEP
 
 
 @dataclass(frozen=True)
@@ -17,25 +18,33 @@ class Governor:
         return self.clock.governor == self.wanted
 
 
-def asked_for(settings: Settings) -> dict[ClockKind, str]:
+def asked_for(board: Board) -> dict[ClockKind, str]:
+    settings = board.settings
     names: dict[ClockKind, str] = {
         "gpu": settings.gpu_governor,
         "cpu": settings.cpu_governor,
         "memory": settings.memory_governor,
+        "npu": settings.npu_governor or ("performance" if board.uses("npu") else KEEP),
     }
     return {kind: name for kind, name in names.items() if name != KEEP}
 
 
-def managed(settings: Settings, facts: Facts) -> list[Governor]:
-    asked = asked_for(settings)
+def _unrooted(facts: Facts) -> bool:
+    return facts.android and not facts.androids_root
+
+
+def managed(board: Board, facts: Facts) -> list[Governor]:
+    asked = {} if _unrooted(facts) else asked_for(board)
     return [Governor(clock, asked[clock.kind]) for clock in facts.clocks if clock.kind in asked]
 
 
-def notes(settings: Settings, facts: Facts) -> list[str]:
+def notes(board: Board, facts: Facts) -> list[str]:
+    why = "the device is not rooted" if _unrooted(facts) else "this kernel has no node for it"
+    taken_care_of = {governor.clock.kind for governor in managed(board, facts)}
     return [
-        f"the {CLOCK_NAMES[kind]} governor was not set: this kernel has no node for it"
-        for kind in asked_for(settings)
-        if not any(clock.kind == kind for clock in facts.clocks)
+        f"the {CLOCK_NAMES[kind]} governor was not set: {why}"
+        for kind in asked_for(board)
+        if kind not in taken_care_of
     ]
 
 

@@ -51,6 +51,8 @@ class Hooks:
 
 
 def choose(env: Environment, facts: Facts) -> Hooks:
+    if facts.android:
+        return _for_android(env, facts)
     hooks = Hooks()
     source = render("source.sh", root=env.root)
     if "/etc/profile.d" in facts.paths:
@@ -60,6 +62,16 @@ def choose(env: Environment, facts: Facts) -> Hooks:
     _for_ssh_commands(hooks, env, facts, source)
     _for_boot(hooks, env, facts)
     return hooks
+
+
+def _for_android(env: Environment, facts: Facts) -> Hooks:
+    """Its system is read-only."""
+    notes = [f"start programs with {env.root}/with-env, which gives them the environment"]
+    if facts.androids_root:
+        notes.append(
+            f"the governors will not survive a reboot; as root, run: sh {env.root}/boot.sh"
+        )
+    return Hooks(notes=notes)
 
 
 def _marked(text: str) -> str:

@@ -27,19 +27,25 @@ class Driver:
     package: str | None = None
     """To be installed first: a name in the board's repositories, or where the .deb is from."""
     deb: Build | None = None
+    absent: bool = False
+    """The board does without OpenCL."""
 
 
 def choose(board: Board, facts: Facts) -> Driver:
-    if library := _installed(board, facts):
+    if board.uses("opencl") and (library := _installed(board, facts)):
         behind = [icd for icd in facts.libraries if icd.role == "icd" and library.is_loader]
         return Driver(library.path, tuple(f"{lib.path} {lib.stamp}" for lib in (library, *behind)))
-    if not board.settings.opencl_driver:
+    if board.settings.opencl_driver:
+        return declared(board)
+    if any(e.accelerator == "opencl" and not e.may_use_cpu for e in board.engines.values()):
         raise EdgeprovError(_absence(board, facts))
-    return declared(board)
+    return Driver(absent=True)
 
 
 def declared(board: Board) -> Driver:
     """What a board that has no driver would get."""
+    if not board.uses("opencl"):
+        return Driver(absent=True)
     wanted = board.settings.opencl_driver
     if not isinstance(wanted, PinnedFile):
         return Driver(package=wanted.package if wanted else None)
@@ -53,6 +59,8 @@ def _installed(board: Board, facts: Facts) -> Library | None:
     usable = [library for library in facts.libraries if library.has_opencl]
     if board.settings.opencl_library:
         return next((library for library in usable if library.role == "chosen"), None)
+    if facts.android:  # Its libOpenCL.so may be a loader, with no files of a driver's to show.
+        return next(iter(usable), None)
     icds = [library for library in facts.libraries if library.role == "icd"]
     loaders = [library for library in usable if library.is_loader and icds]
     direct = [library for library in usable if not library.is_loader and library.role == "found"]

@@ -96,9 +96,9 @@ class Shell:
         # cut short from running.
         text = f"{{\nreply_limit={limits.REPLY_BYTES}\n{source('lib')}\n{body}\nsay end true\n}}\n"
         count = text.count("\n")
-        loader = (
-            f'eval "$(n={count}; while [ $n -gt 0 ] && IFS= read -r line; '
-            'do printf "%s\\n" "$line"; n=$((n - 1)); done)"'
+        loader = (  # With no command for each line: on Android, printf is a program.
+            f'n={count}; s=; end=$(printf "\\n."); while [ $n -gt 0 ] && IFS= read -r line; '
+            'do s=$s$line${end%.}; n=$((n - 1)); done; eval "$s"'
         )
         # In a shell of its own: Ansible appends "&& ...", which would switch off set -e.
         command = shlex.join(["sh", "-c", loader])

@@ -84,7 +84,7 @@ def extract_files(archive: BinaryIO, folder: Path) -> list[str]:
     sizes: dict[str, int] = {}
     names, unpacked = [], 0
     try:
-        with tarfile.open(fileobj=archive, mode="r:gz") as opened:
+        with tarfile.open(fileobj=archive) as opened:
             for member in opened:
                 name = PurePosixPath(member.name)
                 if name.is_absolute() or ".." in name.parts:

@@ -53,7 +53,12 @@ def search_path(toolchain: Toolchain | None, root: Path | None, workspace: Path)
     if toolchain and root:
         compilers = (toolchain.cc, toolchain.cxx)
         programs |= {name: [*sandbox(root, workspace), name] for name in compilers}
-    return [str(write_programs(programs, workspace / "toolchain")), *os.get_exec_path()]
+    of_the_ndk = [str(toolchain.ndk.programs)] if toolchain and toolchain.ndk else []
+    return [
+        str(write_programs(programs, workspace / "toolchain")),
+        *os.get_exec_path(),
+        *of_the_ndk,
+    ]
 
 
 def local_compiler(toolchain: Toolchain, root: Path | None, workspace: Path) -> str:

@@ -85,6 +85,8 @@ class Maker:
         for need in build.needs:
             archive = self.supply.cache.get(need).archive
             subprocess.run(["tar", "-xf", archive, "-C", shop.folder / need.name], check=True)
+        for script in build.scripts:
+            shutil.copyfile(script, shop.folder / script.name)
         for name, text in build.files.items():
             (shop.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (shop.folder / name).write_text(text)

@@ -4,6 +4,17 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgeprov.arch import Arch
+
+_OLDEST = 19
+"""The first with a compiler for each target and level."""
+_API_LEVEL = 24
+_TRIPLES: dict[Arch, str] = {
+    "arm64": "aarch64-linux-android",
+    "armhf": "armv7a-linux-androideabi",
+    "x86_64": "x86_64-linux-android",
+}
+
 
 @dataclass(frozen=True)
 class Ndk:
@@ -16,7 +27,16 @@ class Ndk:
         text = properties.read_text() if properties.is_file() else ""
         if not (found := re.search(r"^Pkg\.Revision *= *(\d+(\.\d+)*)", text, re.MULTILINE)):
             raise ValueError(f"{folder} is not an NDK; name the folder that has source.properties")
-        return cls(folder, found[1])
+        if (ndk := cls(folder, found[1])).major < _OLDEST:
+            raise ValueError(f"{ndk} is too old; install r{_OLDEST} or newer")
+        return ndk
+
+    @property
+    def programs(self) -> Path:
+        return self.folder / "toolchains/llvm/prebuilt/linux-x86_64/bin"
+
+    def compiler(self, arch: Arch) -> str:
+        return f"{_TRIPLES[arch]}{_API_LEVEL}-clang"
 
     def __str__(self) -> str:
         return f"NDK {self.revision}"

@@ -17,7 +17,7 @@ class PythonEnvironment:
     requirements: Path
     """Every package, at an exact version and with its wheels' hashes."""
     arch: Arch
-    """The only one for which there are wheels."""
+    """The one whose wheels are pinned."""
 
     def __str__(self) -> str:
         return f"{self.name} and its packages, for Python {self.version}"
@@ -32,7 +32,7 @@ class PythonEnvironment:
 
         if controller_arch() != self.arch:
             raise EdgeprovError(
-                f"{self.name} is published for {self.arch} only. Run `edgeprov models` on such a "
+                f"{self.name} runs on {self.arch} only. Run `edgeprov models` on such a "
                 "machine, and copy the builds folder of its cache into this one's"
             )
         packages = ["--no-deps", "--only-binary=:all:", "--require-hashes"]

@@ -63,6 +63,8 @@ class Build:
     """What it needs on the controller, besides the toolchain."""
     files: Mapping[str, str] = field(default_factory=dict)
     """Written into the workshop ahead of the commands."""
+    scripts: tuple[Path, ...] = ()
+    """Files of this package that are copied there too. `plan` does not show them."""
     gather: Callable[["Workshop"], object] | None = None
     """Gets and checks what comes from outside. It is done for all builds before any is made."""
     materials: tuple[Material, ...] = ()
@@ -89,15 +91,22 @@ class Build:
         """A build of this package's own source files."""
 
         def make(shop: "Workshop") -> None:
-            for source in sources:
-                (shop.folder / source.name).write_bytes(source.read_bytes())
             for command in commands:
                 shop.run(command)
             shop.bench.bring(["out"])
 
-        inputs = {source.name: file_sha256(source) for source in sources}
         title = f"{title} for {toolchain.target}"
-        return cls(name, title, inputs, make, commands, needs, toolchain, materials=(OWN_CODE,))
+        return cls(
+            name,
+            title,
+            {},
+            make,
+            commands,
+            needs,
+            toolchain,
+            scripts=sources,
+            materials=(OWN_CODE,),
+        )
 
     @functools.cached_property
     def key(self) -> str:
@@ -105,7 +114,8 @@ class Build:
         needs = [need.key for need in self.needs]
         tools = [self.toolchain and self.toolchain.identity, self.python and self.python.key]
         materials = [material.identity for material in self.materials]
-        content = [self.inputs, materials, commands, self.files, needs, tools]
+        inputs = {**self.inputs, **{script.name: file_sha256(script) for script in self.scripts}}
+        content = [inputs, materials, commands, self.files, needs, tools]
         return f"{self.name}-{fingerprint(content)}"
 
     def closure(self) -> Iterator["Build"]:

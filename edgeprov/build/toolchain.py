@@ -104,11 +104,11 @@ class Toolchain:
 
     @property
     def cc(self) -> str:
-        return f"{self.prefix}gcc"
+        return self.ndk.compiler(self.arch) if self.ndk else f"{self.prefix}gcc"
 
     @property
     def cxx(self) -> str:
-        return f"{self.prefix}g++"
+        return f"{self.cc}++" if self.ndk else f"{self.prefix}g++"
 
     @property
     def packages(self) -> tuple[Prerequisite, ...]:

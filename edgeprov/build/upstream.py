@@ -14,6 +14,8 @@ from edgeprov.errors import EdgeprovError
 from edgeprov.hashing import fingerprint
 from edgeprov.sources.base import Source, SourceError
 
+_LICENSES = ("LICENSE*", "COPYING*", "readme.txt", "share/doc/*/copyright")
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -59,6 +61,10 @@ class Upstream:
     runtime: Sequence[str] = ()
     """Libraries of the toolchain that a board may lack. The result gets its own copies."""
     check: Callable[[Path], object] = lambda tree: None
+    dependencies: Sequence[Material] = ()
+    """Each is unpacked beside the source, under its name."""
+    finish: Callable[[Workshop], None] = lambda shop: None
+    """Adds to the result."""
     license: str = field(kw_only=True)
 
     def build(
@@ -73,6 +79,9 @@ class Upstream:
                     "Set EDGEPROV_CACHE to another folder"
                 )
             shop.checkout(self.sources, self.setting, self._prepare)
+            for each in self.dependencies:
+                setting = f"{self.setting.removesuffix('sources')}dependencies.{each.name}"
+                shop.checkout(each.sources, setting, into=each.name)
 
         def make(shop: Workshop) -> None:
             if toolchain.ndk:
@@ -81,10 +90,12 @@ class Upstream:
                 shop.run(command)
             shop.bench.bring([*self.products, f"out/{private.FOLDER}"])
             self._collect(shop)
+            self.finish(shop)
             if toolchain.system == "linux":
                 private.seal(shop.out)
 
         own = Material(title, self.license, "", self.sources, [edit.pin for edit in self.edits])
+        runtime = (Material(library, private.LICENSES[library]) for library in self.runtime)
         return Build(
             name,
             f"{title} for {toolchain.target}",
@@ -96,7 +107,7 @@ class Upstream:
             tools=(private.PATCHELF, *(t for s in self.sources for t in s.prerequisites)),
             files=self.files,
             gather=gather,
-            materials=(own, *(Material(lib, private.LICENSES[lib]) for lib in self.runtime)),
+            materials=(own, *self.dependencies, *runtime),
         )
 
     def _prepare(self, tree: Path) -> None:
@@ -118,6 +129,9 @@ class Upstream:
                 raise EdgeprovError(f"the build left no {pattern}\nThe whole log: {shop.log}")
             _copy(found, shop.out / folder)
         _copy(sorted(shop.source.glob("LICENSE*")), shop.out / "licenses")
+        for name in (each.name for each in self.dependencies):
+            terms = [p for pattern in _LICENSES for p in (shop.folder / name).glob(pattern)]
+            _copy(sorted(terms), shop.out / "licenses" / name)
 
 
 def _copy(paths: Sequence[Path], folder: Path) -> None:

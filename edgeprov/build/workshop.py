@@ -70,22 +70,26 @@ class Workshop:
         return file.place(self.downloads)
 
     def checkout(
-        self, sources: Sequence[Source], setting: str, prepare: Callable[[Path], object]
+        self,
+        sources: Sequence[Source],
+        setting: str,
+        prepare: Callable[[Path], object] = lambda tree: None,
+        into: str = SOURCE,
     ) -> None:
-        """Get the source tree, unless it is here from before.
+        """Get a source tree, unless it is here from before.
 
         `prepare` checks and patches a fresh tree. If it raises SourceError, the next is tried.
         """
-        fresh = self.source.with_suffix(".new")
+        tree, fresh = self.folder / into, self.folder / f"{into}.new"
 
         def take(source: Source) -> None:
             shutil.rmtree(fresh, ignore_errors=True)
             content = source.checkout(fresh, self.downloads)
             prepare(fresh)
             self._note(source, content)
-            fresh.rename(self.source)
+            fresh.rename(tree)
 
-        if not self.source.exists():
+        if not tree.exists():
             first_available(sources, take, setting, self.say)
 
     def run(self, command: Command, watch: Callable[[str], None] | None = None) -> str:

@@ -61,7 +61,7 @@ def plan(lab: Lab, offline: bool, as_json: bool) -> int:
 
     def can_be_asked(board: Board) -> bool:
         """Without its packages, a virtual board cannot be switched on."""
-        return board.settings.system == "linux" and not (offline or (packages and board.sandboxed))
+        return board.deployable and not (offline or (packages and board.sandboxed))
 
     answers = playbook.run(lab.having(can_be_asked), playbook.Options(check=True))
     report = Report.merged([_or_assumed(b, answers.get(b.name)) for b in lab.boards], check=True)
@@ -81,7 +81,7 @@ def _or_assumed(board: Board, answer: Outcome | None) -> Outcome:
         report.notes = pinning.review(board, board.assumed_abi)
     except EdgeprovError as error:
         report.status, report.error = "failed", str(error)
-    if board.settings.system != "linux":
+    if not board.deployable:
         report.notes += ["only built for, by `edgeprov build`"]
         return outcome
     report.changed = True
@@ -90,7 +90,7 @@ def _or_assumed(board: Board, answer: Outcome | None) -> Outcome:
         *(f"install {part.title}" for part in assumed.parts(board.engines)),
         *(
             f"set the {CLOCK_NAMES[kind]} governor to {name}"
-            for kind, name in governors.asked_for(board.settings).items()
+            for kind, name in governors.asked_for(board).items()
         ),
         *(f"prove {engine} with a smoke inference" for engine in board.engines),
         f"switch to a new generation in {board.settings.prefix}",

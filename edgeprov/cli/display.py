@@ -12,8 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from edgeprov.models.check import describe_operators
-from edgeprov.report import BoardReport, BuildReport, Report, describe
+from edgeprov.report import BoardReport, BuildReport, Report, describe, placement, witnessed
 
 _STYLES = {
     **dict.fromkeys(("passed", "changed", "unchanged"), "green"),
@@ -101,15 +100,14 @@ def _rows(board: BoardReport) -> list[list[str]]:
 
 def _details(board: BoardReport) -> list[str]:
     if board.error:
-        return [board.error]
+        return [board.error, *(line for smoke in board.smoke for line in placement(smoke))]
     lines = [f"generation {board.generation} is live"] if board.generation else []
     for smoke in board.smoke:
-        proof = f"{smoke.kernels} kernels witnessed, scores within {smoke.max_error:.1g}"
+        proof = f"{witnessed(smoke)} witnessed, scores within {smoke.max_error:.1g}"
         lines.append(
             f"{smoke.engine} on {smoke.date}: {smoke.cause or proof + ' of the reference'}"
         )
-        if smoke.on_cpu:
-            lines.append(f"{smoke.engine} runs on the CPU: {describe_operators(smoke.on_cpu)}")
+        lines += placement(smoke)
     for clock in board.governors:
         frequency = f" at {clock.frequency_hz / 1e6:.0f} MHz" if clock.frequency_hz else ""
         lines.append(f"{clock}: {clock.governor}{frequency}")

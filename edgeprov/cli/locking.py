@@ -22,7 +22,7 @@ def lock(lab: Lab, offline: bool, dry: bool, as_json: bool) -> int:
     if (packages := controller.missing_packages(lab.boards)) and dry:
         raise EdgeprovError(f"to ask its compilers, this machine needs: {' '.join(packages)}")
     prerequisites.install(packages, display.say)
-    asked = lab.having(lambda board: board.settings.system == "linux" and not board.sandboxed)
+    asked = lab.having(lambda board: board.deployable and not board.sandboxed)
     outcomes = {} if offline else playbook.run(asked, playbook.Options(check=True))
     answers = {name: outcome.board.abi for name, outcome in outcomes.items()}
 

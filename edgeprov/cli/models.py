@@ -29,7 +29,9 @@ class ModelReport(Findings):
         if self.error:
             return [f"refused: {self.error}"]
         on_cpu = describe_operators(self.on_cpu)
-        placement = f"on the CPU: {on_cpu}" if on_cpu else "every operator runs on the GPU"
+        placement = f"every operator runs on the {self.runs_on}"
+        if on_cpu or not self.runs_on:
+            placement = f"on the CPU: {on_cpu or 'what the delegate refuses on the board'}"
         return [placement, *dict.fromkeys(map(str, self.images)), f"converted: {self.archive}"]
 
 
@@ -65,6 +67,6 @@ def _fill_in(report: ModelReport, model: Build, maker: Maker) -> None:
     except EdgeprovError as error:
         report.error = str(error)
         return
-    findings = Findings.read(maker.supply.cache, model)
-    report.on_cpu, report.images = findings.on_cpu, findings.images
+    for name, finding in Findings.read(maker.supply.cache, model):
+        setattr(report, name, finding)
     report.archive = maker.supply.cache.archive(model)

@@ -94,4 +94,4 @@ def _show(report: Report) -> None:
             lines += [*ran.stdout.splitlines(), *(f"stderr: {x}" for x in ran.stderr.splitlines())]
             lines += [f"its output{' and files' * bool(ran.files)}: {ran.folder}"]
         lines += [f"{board.status}: {board.error}"] if board.error else []
-        display.show_lines(board.label, lines)
+        display.show_lines(board.label, [*lines, *board.notes])

@@ -22,7 +22,7 @@ def undo(name: str, lab: Lab, options: playbook.Options, as_json: bool) -> int:
 
 def gc(lab: Lab, options: playbook.Options, offline: bool, days: int | None, as_json: bool) -> int:
     """Without `days`, the cache is left alone."""
-    asked = lab.having(lambda board: not offline and board.settings.system == "linux")
+    asked = lab.having(lambda board: not offline and board.deployable)
     report = playbook.report(asked, options, "gc")
     probed, report.builds = {build.key for build in report.builds}, []
     if days is not None:

@@ -17,7 +17,7 @@ from edgeprov.config.fields import unknown
 from edgeprov.config.lockfile import Lockfile
 from edgeprov.config.profiles import Profile
 from edgeprov.config.settings import Settings
-from edgeprov.engines.base import Engine, Target
+from edgeprov.engines.base import Accelerator, Engine, Target
 from edgeprov.models.declaration import Declaration, built_in
 from edgeprov.models.model import Model
 
@@ -31,12 +31,22 @@ class Board:
     engines: Mapping[str, Engine]
     sandboxed: bool
     """A virtual board that edgeprov itself runs."""
+    over_adb: bool = False
     builders: tuple[Machine, ...] = ()
     lock: Lockfile | None = None
 
     @property
     def label(self) -> str:
         return label(self.name, self.settings.virtual)
+
+    @property
+    def deployable(self) -> bool:
+        """If not, it only stands for a target that is built for."""
+        system = self.settings.system
+        return system == "linux" or (system == "android" and self.over_adb)
+
+    def uses(self, accelerator: Accelerator) -> bool:
+        return any(engine.accelerator == accelerator for engine in self.engines.values())
 
     @property
     def locked_abi(self) -> Abi | None:

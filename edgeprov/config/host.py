@@ -39,7 +39,7 @@ class Host:
     """All that look like edgeprov's."""
     groups: Collection[str] = (BOARDS,)
     has_address: bool = False
-    over_ssh: bool = True
+    connection: str = "ssh"
     login: Login = Login()
 
 

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from edgeprov import adb
 from edgeprov.apt import RELEASES
 from edgeprov.arch import controller_arch
 from edgeprov.build.toolchain import Machine
@@ -25,7 +26,7 @@ MODELS: dict[str, type[Strict]] = {"edgeprov_": Settings} | {
 _KEYS = {prefix + name for prefix, model in MODELS.items() for name in model.model_fields}
 
 _ON_VIRTUAL_BOARDS = ["acl"]
-"""The other engines compile for Arm only."""
+"""The quickest to build of those that run on any architecture."""
 
 
 def validate(hosts: Iterable[Host], builder_hosts: Iterable[Host] = ()) -> list[Board]:
@@ -78,6 +79,7 @@ def _read_board(
         settings,
         {name: engine for name in chosen if (engine := engines[name])},
         sandboxed=settings.virtual and not host.has_address,
+        over_adb=host.connection == adb.CONNECTION,
         builders=machines,
         lock=locks(host.inventory_file.parent),
     )
@@ -93,10 +95,13 @@ def _check_combinations(reading: Reading, board: Board) -> None:
     if board.settings.locked and not board.lock:
         path = lockfile.place(board.inventory_dir)
         reading.report("edgeprov_locked", f"there is no {path}; write it with `edgeprov lock`")
-    if board.settings.virtual and not reading.host.over_ssh:
+    if reading.host.connection == "adb":
+        reading.report("ansible_connection", f"the connection's name is {adb.CONNECTION}")
+    elif board.settings.virtual and not (board.over_adb or reading.host.connection.endswith("ssh")):
         reading.report("edgeprov_virtual", "a virtual board needs ssh; remove ansible_connection")
-    if board.settings.virtual and board.settings.system != "linux":
-        reading.report("edgeprov_system", "a virtual board runs Linux; remove it")
+    if board.sandboxed and (board.settings.system != "linux" or board.over_adb):
+        cause = "a sandbox runs Linux, over ssh. Remove it, or give an emulator's ansible_host"
+        reading.report("edgeprov_virtual", cause)
     if board.sandboxed and board.assumed_abi.arch != controller_arch():
         if board.assumed_abi.arch == "x86_64":
             reading.report("edgeprov_arch", "only Arm boards can be emulated; remove it")

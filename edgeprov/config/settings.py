@@ -3,9 +3,9 @@
 import re
 import shlex
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, Tag, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, Tag, ValidationInfo, model_validator
 
 from edgeprov.apt import Codename
 from edgeprov.arch import Arch, System
@@ -36,9 +36,10 @@ KEEP = "keep"
 
 _COMMON_GOVERNORS = (
     *(KEEP, "performance", "powersave", "userspace", "ondemand", "conservative", "schedutil"),
-    *("interactive", "simple_ondemand", "dmc_ondemand", "rknpu_ondemand"),
+    *("interactive", "simple_ondemand", "dmc_ondemand", "rknpu_ondemand", "msm-adreno-tz"),
 )
 _SYSTEM_FOLDERS = {"/", "/etc", "/home", "/opt", "/root", "/tmp", "/usr", "/usr/local", "/var"}
+_ANDROID_TMP = PurePosixPath("/data/local/tmp")
 _SESSION_VARIABLES = {"PATH", "HOME", "SHELL", "USER", "LOGNAME", "IFS"}
 
 
@@ -55,8 +56,12 @@ def _engine(name: str) -> str:
     return name
 
 
-def _prefix(text: str) -> str:
+def _prefix(text: str, info: ValidationInfo) -> str:
     path = PurePosixPath("/", text.lstrip("/"))
+    if info.data.get("system") == "android" and _ANDROID_TMP not in path.parents:
+        raise ValueError(
+            f"adb's shell can run programs only under {_ANDROID_TMP}; choose a folder there"
+        )
     if str(path) in _SYSTEM_FOLDERS or ".." in path.parts:
         raise ValueError(f"{text!r} is not a folder of edgeprov's own, such as /opt/edgeprov")
     if re.search("[:;]", text):
@@ -132,7 +137,7 @@ class Settings(Strict):
     engines: EngineNames | None = None
     """The engines to install. By default the profile's, and for a virtual board `acl`."""
     system: Annotated[System, AnyCase] = "linux"
-    """Only Linux is provisioned. For the others, `edgeprov build` makes the libraries."""
+    """Linux and Android are provisioned. For the others, `edgeprov build` makes the libraries."""
     arch: Annotated[Arch, AnyCase] | None = None
     """The architecture to assume until the board has answered. By default the profile's."""
     release: Annotated[Codename, AnyCase] | None = None
@@ -140,13 +145,15 @@ class Settings(Strict):
     host_key: HostKey | None = None
     """Its SSH host key, which edgeprov then trusts in place of known_hosts. `enroll` writes it."""
     prefix: Annotated[BoardPath, AfterValidator(_prefix)] = "/opt/edgeprov"
-    """The folder on the board that edgeprov owns."""
+    """The folder on the board that edgeprov owns. On Android, /data/local/tmp/edgeprov."""
     gpu_governor: Governor = "performance"
     """The GPU's devfreq governor, or `keep`."""
     cpu_governor: Governor = KEEP
     """The cpufreq governor of every core, or `keep`."""
     memory_governor: Governor = KEEP
     """The memory controller's devfreq governor, or `keep`."""
+    npu_governor: Governor | None = None
+    """The NPU's devfreq governor, or `keep`. By default performance, if an engine uses the NPU."""
     env: dict[_Name, _Value] = Field(default={})
     """Variables for logins, ssh commands and services. Every user of the board can read them."""
     opencl_library: BoardPath | None = None
@@ -195,3 +202,9 @@ class Settings(Strict):
     """How many generations before the live one `gc` keeps."""
     worker: Annotated[Text, AfterValidator(_command)] | None = None
     """What goes ahead of `ansible-runner worker` to run it beside this board: `ssh gateway`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _androids_prefix(cls, values: dict[str, Any]) -> dict[str, Any]:
+        android = str(values.get("system")).strip().lower() == "android"
+        return {"prefix": f"{_ANDROID_TMP}/edgeprov"} | values if android else values

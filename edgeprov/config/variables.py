@@ -55,7 +55,7 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
         variables={str(key): read(key) for key in variables if _OURS.match(key)},
         groups=[str(group) for group in variables["group_names"]],
         has_address="ansible_host" in declared,
-        over_ssh=text("ansible_connection", "ssh").endswith("ssh"),
+        connection=text("ansible_connection", "ssh"),
         login=Login(address, int(port) if port.isdecimal() else 0, user),
     )
 

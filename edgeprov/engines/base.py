@@ -1,11 +1,14 @@
 """What edgeprov needs to know of an engine."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from pydantic import BaseModel
+
 from edgeprov.arch import Arch, System
+from edgeprov.build.cache import Cache
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.config.fields import Strict
@@ -14,6 +17,7 @@ from edgeprov.models.model import Model
 from edgeprov.proof.answers import Answer
 
 Evidence = Literal["run", "built", "documented"]
+Accelerator = Literal["opencl", "npu", "cpu"]
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,20 @@ class Kit:
     evidence: Evidence
     """How far this project has tested the recipe, as in docs/support.md."""
     on_cpu: Command | None = None
-    """The run that gives the reference. Without one, that is ONNX Runtime's output."""
-    half_precision: bool = False
+    """The same run on the board's CPU."""
+    cpu_is_reference: bool = True
+    """Otherwise, and without such a run, the reference is the model's own."""
+    reduced_precision: bool = False
     variables: Mapping[str, str] = field(default_factory=dict)
     """For every program on the board."""
+    inspected: tuple[Build, ...] = ()
+    """The software that `misfit` reads."""
+    demands: tuple[object, ...] = ()
+    """The options that a verdict depends on, apart from those in the commands."""
+
+    @property
+    def reference_run(self) -> Command | None:
+        return self.on_cpu if self.cpu_is_reference else None
 
     @property
     def parts(self) -> tuple[Build, ...]:
@@ -59,10 +73,35 @@ class Trial:
     stdout: list[str]
     stderr: list[str]
     testimony: list[str]
+    interrupts: Mapping[str, int] = field(default_factory=dict)
+    """How many each NPU raised meanwhile."""
 
     @property
     def output(self) -> str:
         return "\n".join([*self.stdout, *self.stderr, ""])
+
+
+class Split(BaseModel):
+    """How a graph was shared between a delegate and the CPU. `--json` prints it."""
+
+    delegated: int
+    total: int | None
+    partitions: int | None
+    """Of the whole graph. Only a log may lack this, or the total."""
+    reasons: dict[str, str] = {}
+    """The operators that the delegate refused, each with why."""
+
+    def __str__(self) -> str:
+        parts = f", in {self.partitions} partitions" if (self.partitions or 0) > 1 else ""
+        why = "".join(
+            f"; not {name} ({why or 'unsupported'})" for name, why in self.reasons.items()
+        )
+        of_all = f" of {self.total}" if self.total else ""
+        return f"the delegate took {self.delegated}{of_all} nodes{parts}{why}"
+
+    @property
+    def whole(self) -> bool:
+        return self.delegated == self.total or (not self.total and self.partitions == 1)
 
 
 @dataclass(frozen=True)
@@ -75,6 +114,22 @@ class Inference:
     latency_ms: float
     first_run_ms: float | None = None
     """With the compilation of kernels."""
+    split: Split | None = None
+    on_cpu: Mapping[str, int] = field(default_factory=dict)
+    """Operators that turned out to run there."""
+    cpu_only: str | None = None
+    """Why all of it ran there."""
+    refusal: str | None = None
+    """Why its options forbid the way in which it ran."""
+    driver: str | None = None
+    """An NPU driver's version."""
+
+
+class Npu(BaseModel):
+    device: str
+    driver: str
+    """The kernel driver that is bound to it, if any."""
+    version: str = ""
 
 
 class Engine(Strict):
@@ -87,6 +142,15 @@ class Engine(Strict):
 
     model: ModelName
 
+    @property
+    def accelerator(self) -> Accelerator:
+        return "opencl"
+
+    @property
+    def may_use_cpu(self) -> bool:
+        """It can go live with no accelerator."""
+        return self.accelerator == "cpu"
+
     @abstractmethod
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         """The options that cannot work there, each with why. "" is the engine as a whole."""
@@ -94,10 +158,18 @@ class Engine(Strict):
     @abstractmethod
     def kit(self, toolchain: Toolchain, model: Model, runs: int) -> Kit: ...
 
-    @abstractmethod
-    def off_the_gpu(self, trial: Trial) -> str | None:
-        """The engine's own word, if it gave one, that the GPU did not do what was asked of it."""
+    def misfit(self, kit: Kit, npus: list[Npu], cache: Cache) -> str | None:
+        """Why the finished kit could not work on a board."""
+        return None
+
+    def complaint(self, trial: Trial) -> str | None:
+        """The engine's own word, if it gave one, that the accelerator did not do as asked."""
+        return None
 
     @abstractmethod
     def read_smoke(self, trial: Trial) -> Inference:
         """Raises ValueError if the output holds no result."""
+
+    def remarks(self, output: str) -> Iterable[str]:
+        """What the engine's log, in the output of a user's own program, should not hide."""
+        return ()

@@ -1,10 +1,11 @@
-"""What an engine's GPU back end makes of a model, found out before a board gets it."""
+"""What an engine's back end makes of a model, found out before a board gets it."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable
 from operator import attrgetter
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -21,6 +22,8 @@ class Tensor(BaseModel):
     shape: list[int | None]
     """None where the size is known only at run time."""
     quantised: bool = False
+    dtype: str = "float32"
+    """Known only of the input."""
 
 
 class Outline(BaseModel):
@@ -50,6 +53,9 @@ class Findings(BaseModel):
     """The operators that the engine will run on the CPU, each with how often it occurs."""
     images: list[Image] = []
     """The widest and the tallest, if the engine keeps tensors as images."""
+    runs_on: Literal["GPU", "NPU", "CPU"] | None = "GPU"
+    """Where the other operators run. None if only a board can tell."""
+    quantised: bool = False
 
     @classmethod
     def of(cls, on_cpu: Iterable[str] = (), as_images: Iterable[Tensor] = ()) -> "Findings":
@@ -84,16 +90,18 @@ def refuse_dynamic(tensors: Iterable[Tensor], remedy: str) -> None:
         if None in tensor.shape:
             shape = ", ".join(str(size or "?") for size in tensor.shape)
             raise EdgeprovError(
-                f"tensor {tensor.name!r} has the dynamic shape [{shape}], and the OpenCL back end "
+                f"tensor {tensor.name!r} has the dynamic shape [{shape}], and a smoke run "
                 f"needs fixed ones. {remedy}"
             )
 
 
 def refuse_unrunnable(outline: Outline) -> None:
+    if (fed := outline.tensors[0]).dtype != "float32":
+        raise EdgeprovError(f"its input {fed.name!r} is {fed.dtype}; this engine takes float32")
     for tensor in outline.tensors:
         if tensor.quantised:
             raise EdgeprovError(
-                f"tensor {tensor.name!r} is quantised, and the OpenCL back end runs only float "
-                "models. Use the model from before quantisation"
+                f"tensor {tensor.name!r} is quantised, and this engine takes only float "
+                "models of that format. Use the model from before quantisation"
             )
     refuse_dynamic(outline.tensors, "Export the model with fixed shapes, and without that step")

@@ -8,9 +8,10 @@ import yaml
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from edgeprov.config.fields import AnyCase, OneOrMore, Strict, Text, Words, matching
+from edgeprov.models.tensors import Declared
 from edgeprov.sources.choice import FileSources
 
-Format = Literal["onnx", "paddle", "caffe", "timm_resnet18"]
+Format = Literal["onnx", "paddle", "caffe", "tflite", "rknn", "mge", "timm_resnet18"]
 ModelName = Annotated[
     Text, AnyCase, matching(r"[a-z0-9][a-z0-9_.-]*", "a name of letters, digits, '_', '.' and '-'")
 ]
@@ -19,18 +20,24 @@ FILES: dict[Format, dict[str, str]] = {
     "onnx": {"graph": "model.onnx"},
     "paddle": {"graph": "model.pdmodel", "weights": "model.pdiparams"},
     "caffe": {"graph": "model.prototxt", "weights": "model.caffemodel"},
+    "tflite": {"graph": "model.tflite"},
+    "rknn": {"graph": "model.rknn"},
+    "mge": {"graph": "model.mge"},
     "timm_resnet18": {"weights": "model.safetensors"},
 }
 """The keys that each format takes, with the names that their files get."""
+SELF_DESCRIBING: tuple[Format, ...] = ("onnx", "tflite")
+"""The controller reads their tensors, and runs them for a reference."""
+_OPAQUE: tuple[Format, ...] = ("rknn", "mge")
+"""Their declaration is all that there is to go by."""
+_FLOAT_ONLY: tuple[Format, ...] = ("paddle", "caffe")
 
 _PerChannel = Field(min_length=3, max_length=3)
 
 
-class Input(Strict):
-    """The model's one input, which is float32."""
+class Input(Declared):
+    """The model's one input."""
 
-    shape: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
-    """For a picture, [1, 3, HEIGHT, WIDTH]. An ONNX model with a fixed shape needs none."""
     image: FileSources | None = None
     """The picture. By default a photograph of a cat."""
     tensor: FileSources | None = None
@@ -51,6 +58,8 @@ class Expect(Strict):
     """The index of the largest output, or several that would do."""
     labels: Annotated[list[Annotated[Text, AnyCase]], Words] = Field(default=[])
     """What a detector must find."""
+    tensor: FileSources | None = None
+    """The right output as a .npy file, for a model that the controller cannot run."""
     tolerance: PositiveFloat | None = None
     """How far a score may be from the reference's. By default it follows the precision."""
 
@@ -64,10 +73,12 @@ class Expect(Strict):
 class Declaration(Strict):
     format: Annotated[Format, AnyCase]
     graph: FileSources | None = None
-    """The .onnx, .pdmodel or .prototxt file."""
+    """The .onnx, .tflite, .rknn, .mge, .pdmodel or .prototxt file."""
     weights: FileSources | None = None
     """The .pdiparams or .caffemodel file."""
     input: Input = Input()
+    output: Declared = Declared()
+    """The model's first output."""
     expect: Expect
     license: Text | None = None
     """An SPDX expression, for the bill of materials."""
@@ -77,10 +88,29 @@ class Declaration(Strict):
         if {key for key in ("graph", "weights") if getattr(self, key)} != set(FILES[self.format]):
             wanted = " and ".join(FILES[self.format])
             raise ValueError(f"the format {self.format} takes {wanted}, and no other file")
-        if self.format != "onnx" and not self.input.shape:
+        if self.format not in SELF_DESCRIBING and not self.input.shape:
             raise ValueError(f"the format {self.format} needs input.shape; add it")
-        if self.input.tensor and self.input.model_fields_set - {"tensor", "shape"}:
+        if self.input.tensor and self.input.model_fields_set - {"tensor", *Declared.model_fields}:
             raise ValueError("input.tensor is used as it is; remove the keys that shape a picture")
+        return self
+
+    @model_validator(mode="after")
+    def _checkable(self) -> Self:
+        if self.format in _OPAQUE and not self.expect.tensor:
+            raise ValueError(
+                f"the controller cannot run the format {self.format}, so it needs the right "
+                "output in expect.tensor; add it"
+            )
+        if self.expect.tensor and self.format not in _OPAQUE:
+            raise ValueError(f"the format {self.format} has a reference; remove expect.tensor")
+        for key, tensor in (("input", self.input), ("output", self.output)):
+            usual = tensor.dtype in (None, "float32") and not tensor.quantisation
+            if self.format in _FLOAT_ONLY and not usual:
+                raise ValueError(f"the format {self.format} is run in float32; correct {key}.dtype")
+            if self.format in _OPAQUE and tensor.quantisation and not tensor.dtype:
+                raise ValueError(f"{key}.quantisation needs {key}.dtype; add it")
+        if self.format in _FLOAT_ONLY and self.output.shape:
+            raise ValueError(f"the format {self.format}'s output is not checked; remove output")
         return self
 
 

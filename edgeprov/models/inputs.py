@@ -3,34 +3,53 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from edgeprov.errors import EdgeprovError
+from edgeprov.models.buffers import Array, read_npy, store
 from edgeprov.models.declaration import Input
 from edgeprov.models.model import INPUT, PICTURE
+from edgeprov.models.tensors import Spec
 
-Tensor = NDArray[np.float32]
+
+def write(declared: Input, spec: Spec, file: Path, out: Path) -> Array:
+    np.save(out / INPUT, values := read(declared, spec, file))
+    if not declared.tensor:
+        Image.open(file).convert("RGB").save(out / PICTURE)  # For programs that preprocess it.
+    return values
 
 
-def write(declared: Input, shape: list[int], picture: Path, tensor: Path | None, out: Path) -> None:
-    if tensor:
-        np.save(out / INPUT, _read_tensor(tensor, shape))
-        return
+def read(declared: Input, spec: Spec, file: Path) -> Array:
+    """A .npy file or a picture, whichever is declared, as the model stores it."""
+    values = _read_tensor(file, spec) if declared.tensor else _read_picture(file, declared, spec)
+    return store(values, spec)
+
+
+def _read_tensor(file: Path, spec: Spec) -> Array:
+    values = read_npy(file, "input.tensor")
+    if (shape := list(values.shape)) != spec.shape:
+        raise EdgeprovError(f"its input.tensor has the shape {shape}, not {spec.shape}")
+    return values
+
+
+def _read_picture(file: Path, declared: Input, spec: Spec) -> Array:
     try:
-        image = Image.open(picture).convert("RGB")
+        image = Image.open(file).convert("RGB")
     except OSError as error:
         raise EdgeprovError("its input.image is not a picture; give a PNG or JPEG file") from error
-    image.save(out / PICTURE)  # For programs that do their own preprocessing.
-    np.save(out / INPUT, preprocess(image, declared, shape))
+    match spec.layout, spec.shape:
+        case "nchw", [1, 3, height, width]:
+            channels_first = _pixels(image, declared, width, height).transpose(0, 3, 1, 2)
+            return np.ascontiguousarray(channels_first)
+        case "nhwc", [1, height, width, 3]:
+            return _pixels(image, declared, width, height)
+    usual = "[1, HEIGHT, WIDTH, 3]" if spec.layout == "nhwc" else "[1, 3, HEIGHT, WIDTH]"
+    raise EdgeprovError(
+        f"a picture makes an input of {usual}, not {spec.shape}. Give input.layout or input.tensor"
+    )
 
 
-def preprocess(image: Image.Image, declared: Input, shape: list[int]) -> Tensor:
-    if len(shape) != 4 or shape[:2] != [1, 3]:
-        raise EdgeprovError(
-            f"a picture makes an input of [1, 3, HEIGHT, WIDTH], not {shape}. Give input.tensor"
-        )
-    height, width = shape[2:]
+def _pixels(image: Image.Image, declared: Input, width: int, height: int) -> Array:
     scaled = (width, height)
     if short := declared.short_side:
         scaled = (image.width * short // min(image.size), image.height * short // min(image.size))
@@ -42,16 +61,4 @@ def preprocess(image: Image.Image, declared: Input, shape: list[int]) -> Tensor:
     image = image.resize(scaled, Image.Resampling.BICUBIC)
     pixels = np.asarray(image.crop((left, top, left + width, top + height))) / 255
     ordered = pixels if declared.channels == "rgb" else pixels[..., ::-1]
-    normalised = (ordered - declared.mean) / declared.std
-    return np.ascontiguousarray(normalised.transpose(2, 0, 1)[np.newaxis], np.float32)
-
-
-def _read_tensor(file: Path, shape: list[int]) -> Tensor:
-    try:
-        with file.open("rb") as stream:
-            values = np.lib.format.read_array(stream).astype(np.float32)
-    except ValueError as error:
-        raise EdgeprovError(f"its input.tensor is not a .npy file of numbers: {error}") from error
-    if list(values.shape) != shape:
-        raise EdgeprovError(f"its input.tensor has the shape {list(values.shape)}, not {shape}")
-    return values
+    return np.asarray((ordered - declared.mean) / declared.std)[np.newaxis]

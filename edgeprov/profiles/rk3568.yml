@@ -8,3 +8,5 @@ virtual_devfreq:
   - {device: fde60000.gpu, mhz: [200, 300, 400, 600, 700, 800]}
   - {device: fde40000.npu, governor: rknpu_ondemand, mhz: [200, 297, 400, 600, 700, 800, 900]}
 virtual_cpu_mhz: {0: 1992}
+vars:
+  edgeprov_rknn_platform: rk3568

@@ -11,3 +11,5 @@ virtual_devfreq:
   - {device: fdab0000.npu, governor: rknpu_ondemand, mhz: [300, 400, 500, 600, 700, 800, 900, 1000]}
   - {device: dmc, governor: dmc_ondemand, mhz: [528, 1068, 1560, 2112]}
 virtual_cpu_mhz: {0: 1800, 4: 2256, 6: 2256}
+vars:
+  edgeprov_rknn_platform: rk3588

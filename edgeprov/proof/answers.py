@@ -4,11 +4,15 @@ import math
 from dataclasses import dataclass
 from typing import Protocol, Self
 
+from pydantic import TypeAdapter
+
 from edgeprov.models.declaration import Expect
+from edgeprov.models.tensors import Spec
 
 _FP32_TOLERANCE = 0.01
-_FP16_SHARE = 0.05
-"""Of the range of the reference's scores."""
+_REDUCED_SHARE = 0.05
+"""In FP16 or quantised: of the range of the reference's scores."""
+_VALUES_SHOWN = 6
 _DETECTION_TOLERANCE = 0.1
 _SHOWN_FROM = 0.5
 """Detectors print nothing with a lower score."""
@@ -29,13 +33,28 @@ class Answer(Protocol):
     def error(self, reference: Self) -> float:
         """The largest difference of a score. Raises ValueError if they cannot be compared."""
 
-    def tolerance(self, half_precision: bool) -> float:
+    def tolerance(self, reduced_precision: bool) -> float:
         """The error that is allowed where this is the reference."""
 
 
 @dataclass(frozen=True)
 class Scores:
     values: list[float]
+    """Dequantised."""
+    spec: Spec | None = None
+    """The tensor that held them, if that is known."""
+
+    def __str__(self) -> str:
+        first = ", ".join(f"{value:.4g}" for value in self.values[:_VALUES_SHOWN])
+        more = ", ..." * (len(self.values) > _VALUES_SHOWN)
+        return f"{self.spec or Spec(shape=[len(self.values)])}: {first}{more}"
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Scores":
+        return TypeAdapter(cls).validate_json(text)
+
+    def to_json(self) -> bytes:
+        return TypeAdapter(Scores).dump_json(self)
 
     def __post_init__(self) -> None:
         if not self.values or not all(map(math.isfinite, self.values)):
@@ -59,9 +78,9 @@ class Scores:
             raise ValueError(f"it printed {len(self.values)} scores, not {len(reference.values)}")
         return max(abs(a - b) for a, b in zip(self.values, reference.values, strict=True))
 
-    def tolerance(self, half_precision: bool) -> float:
+    def tolerance(self, reduced_precision: bool) -> float:
         spread = max(self.values) - min(self.values)
-        return _FP16_SHARE * spread if half_precision else _FP32_TOLERANCE
+        return _REDUCED_SHARE * spread if reduced_precision else _FP32_TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -84,6 +103,9 @@ def _area(box: tuple[float, ...]) -> float:
 @dataclass(frozen=True)
 class Detections:
     found: list[Detection]
+
+    def __str__(self) -> str:
+        return ", ".join(f"{one.label} {one.score:.2f}" for one in self.found) or "nothing"
 
     def __post_init__(self) -> None:
         if not all(math.isfinite(n) for one in self.found for n in (one.score, *one.box)):
@@ -114,5 +136,5 @@ class Detections:
         ]
         return max(errors, default=0)
 
-    def tolerance(self, half_precision: bool) -> float:
+    def tolerance(self, reduced_precision: bool) -> float:
         return _DETECTION_TOLERANCE

@@ -1,12 +1,13 @@
 """Judging a smoke run. An exit status of 0 proves nothing."""
 
+import contextlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel
 
-from edgeprov.engines.base import Engine, Inference, Trial
+from edgeprov.engines.base import Engine, Inference, Split, Trial
 from edgeprov.models.declaration import Expect
 from edgeprov.proof import witness
 from edgeprov.proof.answers import Answer
@@ -25,7 +26,10 @@ class Smoke(BaseModel):
     device_type: str | None = None
     driver: str | None = None
     kernels: int = 0
+    interrupts: int = 0
     on_cpu: dict[str, int] = {}
+    split: Split | None = None
+    cpu_only: bool = False
     top1: int | None = None
     labels: list[str] = []
     max_error: float | None = None
@@ -40,10 +44,12 @@ class Expectation:
     reference: Answer | Trial
     """An answer from the controller, or the same program's run on the board's CPU."""
     declared: Expect
-    half_precision: bool
+    reduced_precision: bool
     device_type: str
     device_name: str
     """Text that the device's name must hold."""
+    on_cpu: Trial | None = None
+    """A run on the board's CPU, for its latency."""
 
 
 class _FaultError(Exception):
@@ -57,26 +63,50 @@ def judge(name: str, engine: Engine, trial: Trial, expected: Expectation) -> Smo
     if busiest := max(devices, key=lambda device: device.kernels, default=None):
         smoke.device, smoke.device_type, smoke.driver = busiest.name, busiest.type, busiest.driver
         smoke.kernels = sum(device.kernels for device in devices)
+    if engine.accelerator == "npu" and trial.interrupts:
+        smoke.device, smoke.device_type = ", ".join(trial.interrupts), "npu"
+        smoke.interrupts = sum(trial.interrupts.values())
     try:
-        if complaint := engine.off_the_gpu(trial):
+        if complaint := engine.complaint(trial):
             raise _FaultError(complaint)
         inference = _read(engine, trial, "the smoke program")
-        smoke.latency_ms = round(inference.latency_ms, 2)
-        smoke.first_run_ms = inference.first_run_ms and round(inference.first_run_ms, 2)
-        smoke.top1, smoke.labels = inference.answer.top1, inference.answer.labels
-        _check_answer(smoke, inference.answer, _reference(smoke, engine, expected), expected)
+        _record(smoke, inference)
+        reference = _reference(smoke, engine, expected)
+        if inference.refusal:
+            raise _FaultError(inference.refusal)
+        _check_answer(smoke, inference.answer, reference, expected)
         _check_devices(devices, expected)
     except _FaultError as fault:
         smoke.cause = str(fault)
         return smoke
-    smoke.verdict = "passed"
-    if smoke.kernels < inference.runs:
-        smoke.verdict = "unproven"
-        smoke.cause = (
-            f"the answer is right, but the witness saw {smoke.kernels} OpenCL kernels enqueued in "
-            f"{inference.runs} inferences: nothing shows that the GPU did the work"
-        )
+    smoke.cause = _doubt(smoke, engine, inference)
+    smoke.verdict = "unproven" if smoke.cause else "passed"
     return smoke
+
+
+def _record(smoke: Smoke, inference: Inference) -> None:
+    smoke.latency_ms = round(inference.latency_ms, 2)
+    smoke.first_run_ms = inference.first_run_ms and round(inference.first_run_ms, 2)
+    smoke.top1, smoke.labels = inference.answer.top1, inference.answer.labels
+    smoke.split, smoke.on_cpu = inference.split, dict(inference.on_cpu)
+    smoke.driver = inference.driver or smoke.driver
+    if inference.cpu_only:
+        smoke.cpu_only, smoke.device, smoke.device_type = True, "CPU only", "cpu"
+
+
+def _doubt(smoke: Smoke, engine: Engine, inference: Inference) -> str | None:
+    """Why a right answer is no proof of the accelerator."""
+    if inference.cpu_only:
+        return f"the answer is right, and it ran on the CPU alone: {inference.cpu_only}"
+    count, seen, device = smoke.kernels, "the witness saw {} OpenCL kernels enqueued", "GPU"
+    if engine.accelerator == "npu":
+        count, seen, device = smoke.interrupts, "/proc/interrupts shows {} from an NPU", "NPU"
+    if count >= inference.runs:
+        return None
+    return (
+        f"the answer is right, but {seen.format(count)} in {inference.runs} inferences: "
+        f"nothing shows that the {device} did the work"
+    )
 
 
 def _read(engine: Engine, trial: Trial, program: str) -> Inference:
@@ -95,6 +125,9 @@ def _read(engine: Engine, trial: Trial, program: str) -> Inference:
 
 
 def _reference(smoke: Smoke, engine: Engine, expected: Expectation) -> Answer:
+    if expected.on_cpu:
+        with contextlib.suppress(_FaultError):  # Then there is no figure.
+            smoke.cpu_latency_ms = round(_read(engine, expected.on_cpu, "").latency_ms, 2)
     if not isinstance(expected.reference, Trial):
         return expected.reference
     on_cpu = _read(engine, expected.reference, "the CPU run, which is the reference,")
@@ -105,16 +138,17 @@ def _reference(smoke: Smoke, engine: Engine, expected: Expectation) -> Answer:
 
 
 def _check_answer(smoke: Smoke, answer: Answer, reference: Answer, expected: Expectation) -> None:
+    both = f"\n  got:      {answer}\n  expected: {reference}"
     try:
         smoke.max_error = answer.error(reference)
     except ValueError as error:
-        raise _FaultError(f"the smoke program gave no usable result: {error}") from error
-    allowed = expected.declared.tolerance or reference.tolerance(expected.half_precision)
+        raise _FaultError(f"the smoke program gave no usable result: {error}{both}") from error
+    allowed = expected.declared.tolerance or reference.tolerance(expected.reduced_precision)
     fault = answer.unexpected(expected.declared)
     if fault or smoke.max_error > allowed:
         raise _FaultError(
             f"wrong answer: {f'{fault}; ' if fault else ''}scores differ from the reference by "
-            f"up to {smoke.max_error:.3g}, where {allowed:.3g} is allowed"
+            f"up to {smoke.max_error:.3g}, where {allowed:.3g} is allowed{both}"
         )
 
 

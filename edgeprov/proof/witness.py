@@ -32,6 +32,7 @@ def build(toolchain: Toolchain) -> Build:
         Command(
             (
                 *(*shared, "-O2", f'-DDRIVER="{DRIVER}"', _SOURCE.name, "-o", "out/libOpenCL.so"),
+                "-Wl,-soname,libOpenCL.so",  # Or Android's linker would next find the driver by it.
                 *("-Wl,--no-as-needed", "-L.", f"-l:{DRIVER}", "-ldl", "-pthread"),
             )
         ),

@@ -65,7 +65,7 @@ class Source(Strict):
 
 
 class PinnedFile(Source):
-    """A file that is known by its hash. As a tree, it is a tar archive."""
+    """A file that is known by its hash. As a tree, it is a tar archive or a Debian package."""
 
     sha256: Sha256
 
@@ -104,9 +104,17 @@ class PinnedFile(Source):
         with TemporaryDirectory(dir=folder.parent) as scratch:
             unpacked = Path(scratch, "tree")
             unpacked.mkdir()
-            # GNU tar keeps every member inside the folder. Python's tarfile cannot before 3.11.4.
-            run("tar", "--extract", "--no-same-owner", "--file", archive, "--directory", unpacked)
+            _unpack(archive, unpacked)
             entries = list(unpacked.iterdir())
             wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
             (entries[0] if wrapped else unpacked).rename(folder)
         return self.pin
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    with archive.open("rb") as file:
+        is_package = file.read(8) == b"!<arch>\n"
+    if is_package:
+        run("dpkg-deb", "--extract", archive, folder)
+    else:  # GNU tar keeps every member inside the folder. Python's tarfile cannot before 3.11.4.
+        run("tar", "--extract", "--no-same-owner", "--file", archive, "--directory", folder)

@@ -1,4 +1,4 @@
-"""Upstream tarballs of Debian source packages, through the machine's own apt mirror."""
+"""Files of Debian's archive, through the machine's own apt mirror."""
 
 import urllib.parse
 from pathlib import Path
@@ -9,11 +9,11 @@ from edgeprov.sources.base import PATIENCE_SECONDS, PinnedFile, SourceError, run
 
 
 class DebianSource(PinnedFile):
-    """The upstream tarball of a Debian source package. No deb-src line is needed."""
+    """A source package's upstream tarball, or one of its .deb files. It needs no deb-src line."""
 
     debian: PackageName
     name: Text
-    """The tarball's name in the package's pool folder."""
+    """The file's name in the package's pool folder."""
 
     def __str__(self) -> str:
         return f"{self.name} on this machine's apt mirror"

@@ -37,7 +37,7 @@ def roll_back(run: Run, dry: bool) -> None:
             run.report.notes.append(f"generation {target.id} was proved under another kernel")
         if dry:
             return
-        run.as_root("governors", prefix, *(w for c in clocks for w in (wanted[c.device], c.device)))
+        run.set_governors(word for c in clocks for word in (wanted[c.device], c.device))
         environment = Environment.of(prefix, manifest.engines.values(), manifest.variables)
         run.write_hooks(hooks.choose(environment, facts))
         run.make_live(target.id, target.proofs)  # Last, so that one cut short can be repeated.

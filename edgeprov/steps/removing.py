@@ -26,6 +26,6 @@ def _remove(run: Run, dry: bool) -> None:
         report.notes = [f"these packages, which edgeprov installed, stay: {' '.join(packages)}"]
     report.changed = True
     if not dry:
-        run.as_root("governors", prefix, *(w for c in governors for w in (c.before, c.subject)))
+        run.set_governors(word for c in governors for word in (c.before, c.subject))
         run.as_root("remove", prefix, *(w for c in paths for w in (c.kind, c.subject, c.before)))
         report.generation = None

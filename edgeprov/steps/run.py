@@ -1,7 +1,7 @@
 """What every step has: the board, a connection, and what earlier steps left."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -68,12 +68,14 @@ class Run:
 
     def probe(self) -> Facts:
         """Read the board, and refuse one that is not what the inventory says."""
-        identity.require_linux(self.board)
+        identity.require_deployable(self.board)
         settings = self.board.settings
-        reply = self.shell.run(
-            "probe", settings.prefix, settings.opencl_library or "", *hooks.PROBED
-        )
-        self.state.facts, self.state.probed = (facts := parse(reply)), True
+        script = ("probe", settings.prefix, settings.opencl_library or "", *hooks.PROBED)
+        facts = parse(self.shell.run(*script), settings.arch)
+        if facts.androids_root == "su":  # SELinux hides much of /sys from adb's shell.
+            seen_by_root = parse(self.shell.run(*script, root=True))
+            facts.clocks, facts.npus = seen_by_root.clocks, seen_by_root.npus
+        self.state.facts, self.state.probed = facts, True
         self.report.generation, self.report.abi = facts.live, facts.abi
         identity.check(self.board, facts)
         return facts
@@ -103,6 +105,13 @@ class Run:
         reply = self.shell.run(script, *arguments, root=root, data=data, extra=extra)
         self.report.changed = True
         return reply
+
+    def set_governors(self, arguments: Iterable[str]) -> None:
+        """On Android, this alone needs root."""
+        facts = self.state.facts
+        root = facts.androids_root == "su" or not facts.privileged
+        self.report.changed = True  # Even if only some are set.
+        self.shell.run("governors", self.board.settings.prefix, *arguments, root=root)
 
     def make_live(self, generation: str, proofs: Proofs) -> None:
         prefix = self.board.settings.prefix

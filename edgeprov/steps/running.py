@@ -63,6 +63,10 @@ def run_program(run: Run, program: Program, archive: Path, results: Path, dry: b
         stderr=_end_of(folder / "stderr"),
         files=[name for name in files if name.startswith("out/")],
     )
+    output = f"{run.report.run.stdout}\n{run.report.run.stderr}\n"
+    run.report.notes += [
+        note for each in run.board.engines.values() for note in each.remarks(output)
+    ]
     if status is None:
         raise EdgeprovError(f"it was stopped after {program.seconds} seconds (see --timeout)")
     if status:

@@ -1,6 +1,7 @@
 """Trying a new generation beside the live one."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from edgeprov.board import governors
 from edgeprov.board.generation import Generation
@@ -11,7 +12,7 @@ from edgeprov.engines.base import Trial
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.models.check import Findings
 from edgeprov.plan import Plan
-from edgeprov.proof.answers import Scores
+from edgeprov.proof import interrupts
 from edgeprov.proof.verdict import Expectation, Smoke, judge
 from edgeprov.report import describe
 from edgeprov.steps.run import Run
@@ -35,12 +36,15 @@ def attempt(run: Run) -> None:
 
 def _abandon(run: Run) -> list[str]:
     """Returns what went wrong with that."""
-    prefix, faults = run.board.settings.prefix, []
+    faults = []
     before = [governors.Governor(g.clock, g.clock.governor) for g in run.plan.governors]
-    for script, *arguments in (["governors", *governors.arguments(before)], ["discard"]):
+    for undo in (
+        partial(run.set_governors, governors.arguments(before)),
+        partial(run.as_root, "discard", run.board.settings.prefix),
+    ):
         try:
             if run.report.changed:
-                run.as_root(script, prefix, *arguments)
+                undo()
         except EdgeprovError as error:
             faults.append(f"Undoing the trial failed too: {error}")
     return faults
@@ -53,6 +57,7 @@ def _stage(run: Run) -> None:
     _check_space(run, wanted)
     _void_proofs_of_damaged_engines(run, plan)
     _send_parts(run, common)
+    _check_fit(run, plan)
     _check_images(run, plan)
     run.stop_if_all_failed()
     _send_parts(run, [p for p in plan.missing_parts(run.state.sound_engines) if p not in common])
@@ -85,6 +90,12 @@ def _send_parts(run: Run, parts: Sequence[Build]) -> None:
         run.as_root("unpack", run.board.settings.prefix, f"store/{part.key}", data=archive)
 
 
+def _check_fit(run: Run, plan: Plan) -> None:
+    for name in _unproved(run):
+        if misfit := run.board.engines[name].misfit(plan.kits[name], plan.facts.npus, run.cache):
+            run.hold_back(name, f"{name}: {misfit}")
+
+
 def _check_images(run: Run, plan: Plan) -> None:
     """Only the device knows how large an image may be. A model that it cannot hold is not sent."""
     store = f"{run.board.settings.prefix}/store"
@@ -94,7 +105,7 @@ def _check_images(run: Run, plan: Plan) -> None:
         if not (findings := Findings.read(run.cache, model)).images:
             continue
         reply = run.shell.run(
-            "limits", f"{store}/{plan.witness.key}", driver or plan.driver.library
+            "limits", f"{store}/{plan.witness_key}", driver or plan.driver.library
         )
         # A driver that does not answer is left to the smoke run, which says more of it.
         for width, height in reply.rows("image2d", 2):
@@ -112,10 +123,8 @@ def send(run: Run, generation: Generation) -> None:
 def _set_governors(run: Run) -> None:
     """All of them, so that the record of what the board had before is whole."""
     managed = run.plan.governors
-    if all(governor.in_force for governor in managed):
-        return
-    run.report.changed = True  # Even if only some are set.
-    run.as_root("governors", run.board.settings.prefix, *governors.arguments(managed))
+    if not all(governor.in_force for governor in managed):
+        run.set_governors(governors.arguments(managed))
 
 
 def _unproved(run: Run) -> list[str]:
@@ -123,11 +132,14 @@ def _unproved(run: Run) -> list[str]:
 
 
 def prove(run: Run) -> None:
-    """Run each engine's smoke inference as the login user, who must be able to use the GPU."""
+    """Run each engine's smoke inference as the login user, who must have the accelerator."""
     plan = run.plan
     staged = plan.generation(run.state.failures)
     for name in _unproved(run):
-        run.say(f"running the smoke inference of {name}; a first run compiles its kernels")
+        compiles = "; a first run compiles its kernels" * (
+            run.board.engines[name].accelerator == "opencl"
+        )
+        run.say(f"running the smoke inference of {name}{compiles}")
         smoke = _smoke(run, plan, staged, name)
         run.state.proofs[name] = Proof(
             conditions=plan.conditions(name),
@@ -135,8 +147,8 @@ def prove(run: Run) -> None:
             kernel=plan.facts.kernel,
             driver=list(plan.driver.stamps),
         )
-        accepted = smoke.verdict == "unproven" and run.board.settings.accept_unproven
-        if smoke.verdict != "passed" and not accepted:
+        excused = smoke.cpu_only or run.board.settings.accept_unproven
+        if smoke.verdict == "failed" or (smoke.verdict == "unproven" and not excused):
             run.state.failures[name] = describe(smoke)
     run.report_what_is_there(plan)
 
@@ -152,13 +164,19 @@ def _smoke(run: Run, plan: Plan, staged: Generation, name: str) -> Smoke:
             *command.argv,
             extra=Allowance(settings.smoke_timeout),
         )
-        return Trial(reply.status, *map(reply.lines, ("stdout", "stderr", "witness")))
+        stdout, stderr, testimony = map(reply.lines, ("stdout", "stderr", "witness"))
+        raised = interrupts.raised(*map(reply.lines, ("interrupts_before", "interrupts_after")))
+        return Trial(reply.status, stdout, stderr, testimony, raised)
 
-    trial = try_out(kit.smoke)
-    reference = try_out(kit.on_cpu) if kit.on_cpu else Scores(model.reference(run.cache))
+    trial, findings = try_out(kit.smoke), Findings.read(run.cache, kit.model)
+    on_cpu = try_out(kit.on_cpu) if kit.on_cpu else None
     expected = Expectation(
-        reference, model.declared.expect, kit.half_precision, *plan.expected_device
+        on_cpu if on_cpu and kit.cpu_is_reference else model.reference(run.cache),
+        model.declared.expect,
+        kit.reduced_precision or findings.quantised,
+        *plan.expected_device,
+        on_cpu,
     )
     smoke = judge(name, run.board.engines[name], trial, expected)
-    smoke.on_cpu = Findings.read(run.cache, kit.model).on_cpu
+    smoke.on_cpu = smoke.on_cpu or findings.on_cpu
     return smoke

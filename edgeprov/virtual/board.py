@@ -27,7 +27,7 @@ _HERE = Path(__file__).parent
 USER, USER_ID = "edgeprov", 1000
 LAB_ELSEWHERE = "_EDGEPROV_LAB"
 """In a worker's environment, where the lab is a passing copy: the original's folder."""
-_LAYOUT = 1
+_LAYOUT = 2
 """Raised when a board that was created earlier would no longer work."""
 _OWN = "var/lib/virtual-board"
 _ICD = "etc/OpenCL/vendors/pocl.icd"

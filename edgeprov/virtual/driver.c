@@ -2,6 +2,8 @@
  *
  * Compute Library demands them. Mali has them as an extension, and PoCL does not. So this claims the
  * extension, and where a local size does not divide the global size, lets the driver choose one.
+ * TensorFlow Lite asks for a GPU, and takes "AMD" or "Intel" in a name for their GPUs. So a CPU is
+ * offered to those that ask for a GPU, and its maker is not named. Its type stays CPU.
  * It edits the driver's dispatch table, since the ICD loaders of older releases have no layers.
  */
 
@@ -16,20 +18,39 @@
 #include <unistd.h>
 
 #define EXTENSION " cl_arm_non_uniform_work_group_size"
+#define NAME "PoCL on a CPU"
 #define BUILD_OPTION "-cl-arm-non-uniform-work-group-size"
 
 /* From CL/cl.h and CL/cl_icd.h, which a cross toolchain does not have. */
-enum { CL_INVALID_VALUE = -30, CL_DEVICE_EXTENSIONS = 0x1030 };
-enum { GET_PLATFORM_INFO = 1, GET_DEVICE_INFO = 3, BUILD_PROGRAM = 30, ENQUEUE_ND_RANGE_KERNEL = 59 };
+enum { CL_INVALID_VALUE = -30, CL_DEVICE_TYPE = 0x1000, CL_DEVICE_EXTENSIONS = 0x1030 };
+enum { CL_DEVICE_NAME = 0x102B, CL_DEVICE_VENDOR = 0x102C };
+enum { CL_DEVICE_TYPE_CPU = 2, CL_DEVICE_TYPE_GPU = 4 };
+enum { GET_PLATFORM_INFO = 1, GET_DEVICE_IDS = 2, GET_DEVICE_INFO = 3 };
+enum { BUILD_PROGRAM = 30, ENQUEUE_ND_RANGE_KERNEL = 59 };
 
 static void **table;
 static void *(*driver_address)(const char *);
+static int32_t (*driver_devices)(void *, uint64_t, uint32_t, void *, uint32_t *);
 static int32_t (*driver_info)(void *, uint32_t, size_t, void *, size_t *);
 static int32_t (*driver_build)(void *, uint32_t, const void *, const char *, void *, void *);
 static int32_t (*driver_enqueue)(void *, void *, uint32_t, const size_t *, const size_t *,
                                  const size_t *, uint32_t, const void *, void *);
 
+static int32_t devices(void *platform, uint64_t type, uint32_t room, void *out, uint32_t *count) {
+    if (type & CL_DEVICE_TYPE_GPU) type |= CL_DEVICE_TYPE_CPU;
+    return driver_devices(platform, type, room, out, count);
+}
+
 static int32_t info(void *device, uint32_t name, size_t room, void *out, size_t *size_out) {
+    uint64_t type = 0;
+    if (name == CL_DEVICE_NAME || name == CL_DEVICE_VENDOR)
+        driver_info(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (type & CL_DEVICE_TYPE_CPU) {
+        if (out && room < sizeof NAME) return CL_INVALID_VALUE;
+        if (out) strcpy(out, NAME);
+        if (size_out) *size_out = sizeof NAME;
+        return 0;
+    }
     if (name != CL_DEVICE_EXTENSIONS) return driver_info(device, name, room, out, size_out);
     size_t size;
     int32_t status = driver_info(device, name, room, out, &size);
@@ -41,11 +62,11 @@ static int32_t info(void *device, uint32_t name, size_t room, void *out, size_t 
     return 0;
 }
 
-static int32_t build(void *program, uint32_t count, const void *devices, const char *options,
+static int32_t build(void *program, uint32_t count, const void *targets, const char *options,
                      void *notify, void *data) {
     char *known = strdup(options ? options : ""), *option = strstr(known, BUILD_OPTION);
     if (option) memset(option, ' ', strlen(BUILD_OPTION));
-    int32_t status = driver_build(program, count, devices, known, notify, data);
+    int32_t status = driver_build(program, count, targets, known, notify, data);
     free(known);
     return status;
 }
@@ -85,6 +106,7 @@ __attribute__((constructor)) static void load_driver(void) {
     int32_t (*platforms)(uint32_t, void *, uint32_t *) = driver_address("clIcdGetPlatformIDsKHR");
     if (platforms(1, &platform, NULL)) return;
     table = *platform; /* Every OpenCL object starts with a pointer to it. */
+    driver_devices = replace(&table[GET_DEVICE_IDS], devices);
     driver_info = replace(&table[GET_DEVICE_INFO], info);
     driver_build = replace(&table[BUILD_PROGRAM], build);
     driver_enqueue = replace(&table[ENQUEUE_ND_RANGE_KERNEL], enqueue);

@@ -140,8 +140,8 @@ def choose_step(steps, kind, chance):
     """Each script and each build is as likely as any other, however many steps it has."""
     starts = [n for n, step in enumerate(steps) if step in ("connect", "build")]
     phases = [range(*ends) for ends in zip(starts, [*starts[1:], len(steps)], strict=True)]
-    if kind == "truncated transfer":  # A step early, since gzip and tar start in either order.
-        return chance.choice([n - 1 for n, step in enumerate(steps) if step.startswith("gzip")])
+    if kind == "truncated transfer":  # A step early, since zcat and tar start in either order.
+        return chance.choice([n - 1 for n, step in enumerate(steps) if step.startswith("zcat")])
     return chance.choice(chance.choice(phases[2:] if kind == "corrupt cache" else phases))
 
 
@@ -166,7 +166,7 @@ def fault(scene, kind, chance, run, step):
         "disk full": lambda: scene.rig.fill(chance.choice([0, 0, 4096, 16384])) and "go",
         "read-only": lambda: scene.rig.remount("ro") and "go",
         "truncated transfer": lambda: (
-            step.startswith("gzip") and f"truncate {chance.randrange(500)}"
+            step.startswith("zcat") and f"truncate {chance.randrange(500)}"
         ),
         "corrupt cache": lambda: corrupt() and "go",
     }

@@ -44,7 +44,7 @@ def stand_in_for_the_runner(lab, script):
 
 
 def recite_the_answer(lab):
-    scores = " ".join(map(json.dumps, board_of().model("acl").reference(lab.cache)))
+    scores = " ".join(map(json.dumps, board_of().model("acl").reference(lab.cache).values))
     lines = ["layers_on_cpu", "first_run_ms 9", "steady_ms 1 1", f"scores {scores}"]
     stand_in_for_the_runner(lab, "#!/bin/sh\n" + "".join(f"echo acl-smoke: {x}\n" for x in lines))
 

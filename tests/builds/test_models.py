@@ -13,7 +13,7 @@ from edgeprov.models.check import Findings
 from edgeprov.plan import Plan
 from support import standins
 from support.lab import board_of, local_file, make
-from support.models import declare, network
+from support.models import declare, network, tflite
 
 needs_opt = pytest.mark.skipif(controller_arch() != "x86_64", reason="opt is for x86_64 only")
 
@@ -160,3 +160,29 @@ def test_a_caffe_model_as_windows_saves_it_gets_its_input_as_a_layer(cache, tmp_
     assert "input_shape" not in adapted
     with pytest.raises(EdgeprovError, match="Tengine has no layer Python"):
         checked(cache, "tengine", standins.detector(tmp_path, text.replace("# layer", "layer")))
+
+
+@pytest.mark.parametrize(
+    ("declared", "cause"),
+    [
+        ({"input": {"dtype": "uint8"}}, r"its input is int8 \[1, 8, 8, 3\] \(scale .*input.dtype"),
+        ({"input": {"shape": [1, 3, 8, 8]}}, "correct input.shape"),
+        ({"input": {"layout": "nchw"}}, "Give input.layout"),
+        ({"output": {"quantisation": {"scale": 0.02}}}, "zero point -128.*output.quantisation"),
+        ({"expect": {"top1": 1}}, "under LiteRT on this machine, the top class is 2"),
+    ],
+)
+def test_a_tflite_file_must_be_what_is_declared(cache, tmp_path, declared, cause):
+    with pytest.raises(EdgeprovError, match=cause):
+        checked(cache, "tflite", tflite(tmp_path, quantised=True) | declared)
+
+
+def test_an_onnx_model_that_would_change_as_tflite_is_refused(cache, tmp_path):
+    model = network("MaxPool", answer=2)
+    model.graph.node[1].attribute.extend(
+        helper.make_attribute(*item) for item in (("kernel_shape", [3, 3]), ("pads", [1] * 4))
+    )
+    below_zero = numpy_helper.from_array(np.array([-9, -9, -3, -9], np.float32), "b")
+    model.graph.initializer[1].CopyFrom(below_zero)
+    with pytest.raises(EdgeprovError, match="once converted it gives"):
+        checked(cache, "tflite", declare(tmp_path, model))

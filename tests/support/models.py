@@ -1,9 +1,11 @@
-"""Small ONNX classifiers, such as users declare."""
+"""Small classifiers, such as users declare."""
 
 import numpy as np
 import onnx
+from ai_edge_litert import schema_py_generated as schema
 from onnx import TensorProto, helper, numpy_helper
 
+from edgeprov.engines.tflite.writer import Writer
 from support.lab import local_file
 
 
@@ -38,3 +40,25 @@ def light(folder, answer=2):
     (folder := folder / f"light-{answer}").mkdir(exist_ok=True)
     own = declare(folder, network("Relu", answer=answer), answer)
     return {"edgeprov_models": {"light": own}, "edgeprov_acl_model": "light"}
+
+
+def tflite(folder, *operators, quantised=False):
+    """Such a network in TensorFlow Lite's words, declared. Quantised, it is INT8 throughout."""
+    writer, shape = Writer(), [1, 8, 8, 4]
+    weights = np.random.default_rng(0).uniform(0, 0.01, (4, 1, 1, 3)).astype(np.float32)
+    bias, scales = np.array([0, 0.7, 3.25, 1], np.float32), [1 / 255, 1e-4, 1e-4 / 255]
+    if quantised:
+        weights, bias = (weights / scales[1]).astype(np.int8), (bias / scales[2]).astype(np.int32)
+    inputs = [writer.tensor([1, 8, 8, 3]), writer.constant(weights), writer.constant(bias)]
+    last = writer.operator("CONV_2D", inputs, shape, schema.Conv2DOptionsT(strideW=1, strideH=1))
+    for operator in operators:
+        last = writer.operator(operator, [last], shape)
+    pool = schema.Pool2DOptionsT(schema.Padding.VALID, 1, 1, 8, 8)
+    last = writer.operator("AVERAGE_POOL_2D", [last], [1, 1, 1, 4], pool)
+    for number, tensor in enumerate(writer.graph.tensors if quantised else ()):
+        scale = scales[number] if number < 3 else 0.02
+        zero_point = 0 if tensor.buffer else -128
+        tensor.quantization = schema.QuantizationParametersT(scale=[scale], zeroPoint=[zero_point])
+        tensor.type = tensor.type if tensor.buffer else schema.TensorType.INT8
+    (file := folder / f"{'-'.join(operators)}-{quantised}.tflite").write_bytes(writer.finish(last))
+    return {"format": "tflite", "graph": local_file(file), "expect": {"top1": 2}}

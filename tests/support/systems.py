@@ -11,8 +11,8 @@ from support.lab import copy_while_in_use
 
 SUDO_PASSWORD = "pa$$ 'word'"
 # A small build's: no stat, timeout, find, awk or base64.
-APPLETS = """basename cat chmod chown cp date dd df dirname env grep gzip head id ln ls mkdir mktemp
-mv od readlink rm rmdir sed sh sha256sum sleep sync tail tar touch tr uname wc""".split()  # noqa: SIM905
+APPLETS = """basename cat chmod chown cp date df dirname env grep head id ln ls mkdir mktemp
+mv od readlink rm rmdir sed sh sha256sum sleep sync tail tar touch tr uname wc zcat""".split()  # noqa: SIM905
 
 
 def reached_by(virtual, server_command):

@@ -95,7 +95,9 @@ def test_any_reply_can_be_read(rows):
         ("ffe40000.bifrost", "mali", ["gpu"]),
         ("ff9a0000.t86x", "mali", ["gpu"]),
         ("dmc", "rockchip-dmc", ["memory"]),
-        ("fdab0000.npu", "RKNPU", []),
+        ("fdab0000.npu", "RKNPU", ["npu"]),
+        ("1c00000.qcom,kgsl-3d0", "kgsl-3d", ["gpu"]),
+        ("soc:qcom,kgsl-busmon", "", []),
         ("fdf80200.rkvdec", "mpp_rkvdec2", []),
     ],
 )

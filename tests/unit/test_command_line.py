@@ -172,4 +172,7 @@ def test_init_writes_a_valid_lab_and_never_overwrites(cold_lab):
 def test_invoke_lists_the_profiles():
     listed = subprocess.check_output([SCRIPTS / "invoke", "boards"], cwd=REPOSITORY, text=True)
     names = [line.split()[0] for line in listed.splitlines()[2:]]
-    assert names == ["a311d", "generic", "rk3288", "rk3399", "rk3568", "rk3588"]
+    assert names == [
+        *("a311d", "android-adreno", "android-mali", "android-powervr", "generic"),
+        *("rk3288", "rk3399", "rk3568", "rk3568-android", "rk3588"),
+    ]

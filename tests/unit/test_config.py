@@ -18,6 +18,7 @@ SHA = "a" * 64
 ARCHIVE = {"url": "https://files.example/acl.tar.gz", "sha256": SHA}
 X86, PADDLE = {"edgeprov_arch": "x86_64"}, {"edgeprov_engines": "paddle_lite"}
 ONNX = {"format": "onnx", "graph": ARCHIVE, "expect": {"top1": 1}}
+RKNN = {"edgeprov_board": "rk3568", "edgeprov_engines": "rknn"}
 
 
 def own_model(**changes):
@@ -83,6 +84,22 @@ def own_model(**changes):
         (own_model(format="paddle", weights=ARCHIVE), "needs input.shape"),
         (own_model(input={"meen": [0, 0, 0]}), "own.input.meen: unknown key; did you mean mean?"),
         (own_model(expect={"labels": "cat"}), "own is a detector"),
+        (own_model(input={"dtype": "DT_STRING"}), "own.input.dtype: DT_STRING has no fixed size"),
+        (own_model(output={"dtype": "flaot32"}), "did you mean float32?"),
+        (own_model(input={"dtype": 1, "quantisation": {"scale": 1}}), "float32 is not quantised"),
+        (own_model(input={"shape": [1, 9], "layout": "NHWC"}), "needs a shape of four dimensions"),
+        (own_model(format="rknn", input={"shape": [4]}), "needs the right output in expect.tensor"),
+        (own_model(expect={"top1": 1, "tensor": ARCHIVE}), "has a reference; remove expect.tensor"),
+        ({"edgeprov_tflite_dependencies": {"absl": ARCHIVE}}, "did you mean abseil?"),
+        ({"edgeprov_engines": "rknn"}, "rknn_platform: this board's profile names no NPU"),
+        (RKNN | {"edgeprov_rknn_core_mask": 7}, "an rk3568's NPU has one core"),
+        (RKNN | {"edgeprov_rknn_input_type": "DT_DOUBLE"}, "RKNN has no float64"),
+        (RKNN | {"edgeprov_rknn_calibration": ARCHIVE}, "has no effect without"),
+        (RKNN | {"edgeprov_rknn_pass_through": True, "edgeprov_rknn_input_type": 4}, "no effect"),
+        (
+            {"edgeprov_engines": "megengine_lite", "edgeprov_megengine_lite_backend": "RKNN"},
+            "rknn is built for Android only",
+        ),
     ],
 )
 def test_a_fault_is_named_with_its_file_host_and_fix(variables, expected):
@@ -149,11 +166,13 @@ def test_a_profile_selects_virtual_boards_only_while_there_is_no_real_one():
         (["rockchip,rk3566"], "rk3568"),
         (["rockchip,rk3588s"], "rk3588"),
         (["amlogic, g12b"], "a311d"),
+        (["rk356x"], "rk3568-android"),
     ],
 )
 def test_each_soc_fits_its_own_profile_and_the_generic_one(compatible, profile):
     profiles = load_profiles(Path("/lab/inventory")).values()
-    assert {p.name for p in profiles if p.fits(compatible)} == {profile, "generic"}
+    fitting = {p.name for p in profiles if p.fits(compatible) and not p.name.startswith("android")}
+    assert fitting == {profile, "generic"}
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 # shellcheck shell=sh
+# shellcheck disable=SC2154 # lib.sh sets shared_tmp.
 # Runs ahead of a script that needs the board to itself.
 #
-# A lease is a file in /tmp, which a running script touches every second. It lapses a minute after
+# A lease is a temporary file, which a running script touches every second. It lapses a minute after
 # the last touch, so a dead run leaves nothing to remove. A newcomer writes its own file and only then
 # looks for others, so of two at most one goes on. That needs neither flock nor root.
 
@@ -15,8 +16,8 @@ touched_within() {
 # hold TOKEN HOLDER DEAD: or end the script, and say who has the board. DEAD lists the tokens of
 # runs that have ended, whose leases last only while a script of theirs does.
 hold() {
-    lease=/tmp/edgeprov-lease.$1
-    if [ -e "/tmp/edgeprov-lapsed.$1" ]; then
+    lease=$shared_tmp/edgeprov-lease.$1
+    if [ -e "$shared_tmp/edgeprov-lapsed.$1" ]; then
         cat >/dev/null
         die "this run fell silent for a minute, and another has had the board since; run again"
     fi
@@ -24,7 +25,7 @@ hold() {
         # Even on a full disk, where the holder's name does not fit.
         [ -e "$lease" ] || (umask 0 && : >"$lease" && { printf '%s\n' "$2" >>"$lease" || true; })
         touch -c "$lease"
-        for other in /tmp/edgeprov-lease.*; do
+        for other in "$shared_tmp"/edgeprov-lease.*; do
             case " $3 " in *" ${other##*.} "*) life=4 ;; *) life=60 ;; esac
             if [ "$other" = "$lease" ]; then
                 continue
@@ -34,7 +35,7 @@ hold() {
             elif [ $life = 4 ]; then
                 rm -f "$other" 2>/dev/null || true
             else # Its run may only be asleep, and must not go on from what it knew.
-                mv -f "$other" "/tmp/edgeprov-lapsed.${other##*.}" 2>/dev/null || true
+                mv -f "$other" "$shared_tmp/edgeprov-lapsed.${other##*.}" 2>/dev/null || true
             fi
         done
         [ -e "$lease" ] || { cat >/dev/null && say end true && exit; }

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Runs ahead of every script. All of them are POSIX sh, and use only what BusyBox has.
+# Runs ahead of every script. All of them are POSIX sh, and use only what BusyBox and toybox have.
 
 set -eu
 umask 022
@@ -7,12 +7,17 @@ PATH=$PATH:/usr/sbin:/sbin
 tab=$(printf '\t')
 newline='
 '
+android=false shared_tmp=/tmp
+if [ /bin/sh -ef /system/bin/sh ]; then
+    android=true shared_tmp=/data/local/tmp
+    export TMPDIR=$shared_tmp
+fi
 
 # say KIND FIELD...: one record of the reply. The mark sets it apart from what a login prints.
 say() {
-    printf '\n@edgeprov'
-    printf '\t%s' "$@"
-    printf '\n'
+    record=
+    for field; do record=$record$tab$field; done
+    printf '\n@edgeprov%s\n' "$record"
 }
 
 # say_lines KIND [FIELD...]: one record for each line of standard input.
@@ -31,10 +36,12 @@ die() {
     exit 1
 }
 
-elf_header() { dd if="$1" bs=20 count=1 2>/dev/null | od -b | tr '\n' ' '; }
+one_line() { while read -r line; do printf '%s ' "$line"; done; }
+
+elf_header() { head -c 20 "$1" 2>/dev/null | od -b | one_line; }
 
 probe_identity() {
-    if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi
+    if [ "$(id -u)" = 0 ] || [ -w /etc ] || $android; then say privileged true; fi
     say release "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)"
     say elf "$(elf_header /bin/sh)"
 }

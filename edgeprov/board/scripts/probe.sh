@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# shellcheck disable=SC2154 # lib.sh sets tab and newline.
+# shellcheck disable=SC2154 # lib.sh sets tab and android.
 # probe PREFIX LIBRARY PATH...: say all that a plan needs to know. Changes nothing.
 # LIBRARY is the user's choice of OpenCL library, or empty. Each PATH is a place where a hook may
 # be, or a sign of which hooks apply; relative ones are in the home folder.
@@ -11,6 +11,18 @@ shift 2
 first_line() { head -n 1 "$1" 2>/dev/null || true; }
 # Without -F, with which BusyBox stops at the first NUL of a library.
 holds() { if grep -q -e "$2" "$1" 2>/dev/null; then echo true; else echo false; fi; }
+# The texts in standard input, which NULs set apart.
+texts() { if command -v tr >/dev/null; then tr '\000' '\n'; else strings; fi; }
+
+probe_android() {
+    say abis "$(getprop ro.product.cpu.abilist)"
+    say compatible "$(getprop ro.board.platform)"
+    if [ "$(id -u)" = 0 ]; then
+        say root adbd
+    elif su=$(command -v su) && [ "$(timeout 20 "$su" 0 sh -c 'id -u' </dev/null 2>/dev/null)" = 0 ]; then
+        say root su
+    fi
+}
 
 probe_system() {
     probe_identity
@@ -21,7 +33,7 @@ probe_system() {
     say compiler "$(g++ --version 2>/dev/null | head -n 1)"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
         [ -r $tree/compatible ] || continue
-        tr '\000' '\n' <$tree/compatible | say_lines compatible
+        texts <$tree/compatible | say_lines compatible
         break
     done
     existing=$prefix
@@ -45,7 +57,18 @@ probe_clocks() {
     done
 }
 
+probe_npus() {
+    version=$(cat /sys/module/rknpu/version /sys/kernel/debug/rknpu/version /proc/rknpu/version \
+        2>/dev/null | head -n 1)
+    for device in /sys/devices/platform/*.npu; do
+        [ ! -d "$device" ] || say npu "${device##*/}" "$(readlink "$device/driver" || true)" "$version"
+    done
+}
+
 candidate_folders() {
+    if $android; then
+        printf '%s\n' /vendor/lib64 /vendor/lib /system/lib64 /system/lib /vendor/lib*/egl /system/lib*/egl
+    fi
     cat /etc/ld.so.conf /etc/ld.so.conf.d/*.conf 2>/dev/null | grep '^/' || true
     printf '%s\n' /usr/lib/*-linux-* /lib/*-linux-* /usr/lib64 /lib64 /usr/lib /lib /usr/local/lib \
         /usr/lib/*-linux-*/*mali*
@@ -67,7 +90,7 @@ probe_abi() {
         for library in libc.so.6:GLIBC 'libstdc++.so.6:GLIBCXX|CXXABI' libgcc_s.so.1:GCC; do
             file=$folder/${library%:*}
             [ -f "$file" ] || continue
-            names=$(tr '\000' '\n' <"$file" | grep -E "^(${library#*:})_[0-9.]+\$" | tr '\n' ' ')
+            names=$(texts <"$file" | grep -E "^(${library#*:})_[0-9.]+\$" | one_line)
             say versions "$(elf_header "$file")" "$names"
         done
     done
@@ -84,12 +107,14 @@ probe_opencl() {
     say_library chosen "$chosen_library"
     library_folders | while IFS= read -r folder; do
         for file in "$folder"/libOpenCL.so.1 "$folder"/libOpenCL.so "$folder"/libmali.so.1 \
-            "$folder"/libmali.so "$folder"/libmali-*.so "$folder"/libGLES_mali.so; do
+            "$folder"/libmali.so "$folder"/libmali-*.so "$folder"/libGLES_mali.so \
+            "$folder"/libPVROCL.so; do
             say_library found "$file"
         done
     done
     for icd in /etc/OpenCL/vendors/*.icd; do
-        name=$(first_line "$icd" | tr -d '\r')
+        name=$(first_line "$icd")
+        name=${name%"$(printf '\r')"}
         case $name in
         /*) say_library icd "$name" ;;
         ?*) library_folders | while IFS= read -r folder; do say_library icd "$folder/$name"; done ;;
@@ -137,12 +162,15 @@ probe_hooks() {
     done
 }
 
-for tool in sha256sum tar gzip od readlink sed; do
+for tool in sha256sum tar zcat od readlink sed; do
     command -v $tool >/dev/null || die "the board has no $tool; add it to the image"
 done
+[ -e /bin/sh ] || die "it has no /bin/sh; Android must be 10 or newer"
+! $android || probe_android
 probe_system
 probe_abi
 probe_clocks
+probe_npus
 probe_opencl
 probe_installation
 probe_hooks "$@"

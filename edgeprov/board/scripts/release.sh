@@ -1,4 +1,4 @@
 # shellcheck shell=sh
 # release TOKEN: give up that lease.
 
-rm -f "/tmp/edgeprov-lease.$1" "/tmp/edgeprov-lapsed.$1"
+rm -f "${shared_tmp:?}/edgeprov-lease.$1" "$shared_tmp/edgeprov-lapsed.$1"

@@ -8,7 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"; cat >/dev/null' EXIT
 cd "$scratch" || exit
 mkdir work
-gzip -dc | tar -xmof - -C work
+zcat | tar -xmof - -C work
 intact work || die "the program was damaged on its way to the board"
 mkdir -p work/out
 
@@ -21,5 +21,5 @@ mkdir -p work/out
 supervise $! "$seconds" "$scratch"
 
 mv work/out . || mkdir out
-tar -cf - stdout stderr out | gzip -1 >results
+tar -cf - stdout stderr out | if command -v gzip >/dev/null; then gzip -1; else cat; fi >results
 [ "$(wc -c <results)" -gt "$limit" ] || say_payload <results

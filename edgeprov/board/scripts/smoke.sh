@@ -12,6 +12,9 @@ mkdir "$scratch/run"
 ln -s "$edgeprov_staged"/* "$scratch/run"
 cd "$scratch/run" || exit
 
+npu_interrupts() { grep '\.npu' /proc/interrupts 2>/dev/null | say_lines "$1"; }
+
+npu_interrupts interrupts_before
 (
     for name in $stale; do unset "$name"; done
     export EDGEPROV_WITNESS="$scratch/witness"
@@ -20,6 +23,7 @@ cd "$scratch/run" || exit
     LD_LIBRARY_PATH=$EDGEPROV_ROOT/witness:$LD_LIBRARY_PATH exec env "$@"
 ) <"$input" >"$scratch/stdout" 2>"$scratch/stderr" &
 supervise $! "$seconds" "$scratch" # A hung GPU hangs the program.
+npu_interrupts interrupts_after
 
 for stream in stdout stderr witness; do
     [ ! -f "$scratch/$stream" ] || tail -n 30000 "$scratch/$stream" | say_lines $stream

@@ -10,7 +10,7 @@ trap 'rm -rf "$fresh" "$fresh.old"; cat >/dev/null' EXIT
 make_prefix "$1"
 rm -rf "$fresh" "$fresh.old"
 mkdir -p "$fresh"
-gzip -dc | tar -xmof - -C "$fresh"
+zcat | tar -xmof - -C "$fresh"
 intact "$fresh" || die "$folder was damaged on its way to the board"
 sync
 [ ! -e "$folder" ] || mv "$folder" "$fresh.old"

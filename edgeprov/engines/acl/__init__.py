@@ -40,7 +40,7 @@ class Acl(AclOptions, Engine):
             evidence="run" if has_run else "documented",
         )
 
-    def off_the_gpu(self, trial: Trial) -> str | None:
+    def complaint(self, trial: Trial) -> str | None:
         return smoke.layers_on_cpu(trial.stdout)
 
     def read_smoke(self, trial: Trial) -> Inference:

@@ -22,18 +22,18 @@ class PaddleLite(PaddleLiteOptions, Engine):
 
     def kit(self, toolchain: Toolchain, model: Model, runs: int) -> Kit:
         built, network = recipe.build(self, toolchain), conversion.build(model, toolchain.arch)
-        programs = [demo.build(self, toolchain, built)] if toolchain.system == "linux" else []
+        programs = [demo.build(self, toolchain, built)] if toolchain.system in demo.SYSTEMS else []
         return Kit(
             model=network,
             software=(built, *programs),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
             smoke=demo.command(self, network.name, runs, on_gpu=True),
             on_cpu=demo.command(self, network.name, runs, on_gpu=False),
-            half_precision=self.precision != "fp32",
+            reduced_precision=self.precision != "fp32",
             evidence="documented",
         )
 
-    def off_the_gpu(self, trial: Trial) -> str | None:
+    def complaint(self, trial: Trial) -> str | None:
         return demo.complaint(trial.output)
 
     def read_smoke(self, trial: Trial) -> Inference:

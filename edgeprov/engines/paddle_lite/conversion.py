@@ -9,7 +9,6 @@ from edgeprov.build.recipe import Build, Command
 from edgeprov.build.workshop import CommandError, Workshop
 from edgeprov.engines.paddle_lite.options import VERSION
 from edgeprov.errors import EdgeprovError
-from edgeprov.hashing import file_sha256
 from edgeprov.models import model as declared
 from edgeprov.models.check import Findings, Outline, refuse_unrunnable
 from edgeprov.models.model import Model
@@ -53,7 +52,6 @@ def build(model: Model, arch: Arch) -> Build:
 
     def make(shop: Workshop) -> None:
         if model.format == "paddle":
-            (shop.folder / _OUTLINER.name).write_bytes(_OUTLINER.read_bytes())
             _run(shop, first)
         outline = Outline.model_validate_json((shop.folder / folder / declared.OUTLINE).read_text())
         refuse_unrunnable(outline)
@@ -72,11 +70,12 @@ def build(model: Model, arch: Arch) -> Build:
     return Build(
         "paddle_lite-model",
         f"{model.name} for Paddle Lite",
-        {"revision": 1, "outliner": file_sha256(_OUTLINER)},
+        {"revision": 1},
         make,
         commands=(first, *conversions),
         needs=(model.build,),
         python=_TOOLS,
+        scripts=(_OUTLINER,),
     )
 
 

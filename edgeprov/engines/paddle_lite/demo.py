@@ -20,6 +20,7 @@ from edgeprov.proof.answers import Scores
 
 SOURCE = "lite/demo/cxx/mobile_light/mobilenetv1_light_api.cc"
 KEPT_IN = "share"
+SYSTEMS = ("linux", "android")
 RELIES_ON = {SOURCE: ["is_opencl_backend_valid:", "run_idx:", "1st_duration:", "accelerate_opencl"]}
 EDITS = [
     Edit(SOURCE, '"/data/local/tmp/"', "SMOKE_CACHE"),
@@ -47,6 +48,7 @@ def build(options: PaddleLiteOptions, toolchain: Toolchain, library: Build) -> B
             f"-DSMOKE_PRECISION=CL_PRECISION_{options.precision.upper()}",
             *(f"{folder}/{KEPT_IN}/{_PROGRAM}.cc", f"-I{folder}/include", f"-L{folder}/lib"),
             *(f"-Wl,-rpath-link,{folder}/{private.FOLDER}", "-lpaddle_light_api_shared"),
+            *["-static-libstdc++"] * (toolchain.system == "android"),
             *("-pthread", "-ldl", "-o", f"out/{_PROGRAM}"),
         )
     )

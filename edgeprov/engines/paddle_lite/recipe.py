@@ -74,7 +74,7 @@ def build(options: PaddleLiteOptions, toolchain: Toolchain) -> Build:
     products |= {f"{published}/cxx/lib/{pattern}": "lib" for pattern in script.libraries}
     if toolchain.arch == "x86_64":
         products[f"{published}/third_party"] = "."
-    if system == "linux":
+    if system in demo.SYSTEMS:
         edits += demo.EDITS
         relies_on |= demo.RELIES_ON
         products[f"{SOURCE}/{demo.SOURCE}"] = demo.KEPT_IN

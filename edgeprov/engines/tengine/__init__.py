@@ -98,7 +98,7 @@ class Tengine(Engine):
         title = f"{model.name} for Tengine"
         return Build("tengine-model", title, inputs, make, needs=(model.build,))
 
-    def off_the_gpu(self, trial: Trial) -> str | None:
+    def complaint(self, trial: Trial) -> str | None:
         return ssd.complaint(trial.output, _COMPLAINTS)
 
     def read_smoke(self, trial: Trial) -> Inference:

@@ -101,7 +101,7 @@ class TengineLite(Engine):
             needs=(model.build, converter),
         )
 
-    def off_the_gpu(self, trial: Trial) -> str | None:
+    def complaint(self, trial: Trial) -> str | None:
         return ssd.complaint(trial.output, _COMPLAINTS)
 
     def read_smoke(self, trial: Trial) -> Inference:

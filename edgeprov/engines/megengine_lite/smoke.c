@@ -1,0 +1,70 @@
+/* Runs a model through MegEngine Lite's C API: on its own back end, or with -DRKNN on that one. */
+
+#include "runner.h"
+
+#include "lite-c/global_c.h"
+#include "lite-c/network_c.h"
+
+#define CHECKED(function, ...) \
+    if (function(__VA_ARGS__)) die("%s failed: %s", #function, LITE_get_last_error())
+
+static LiteNetwork network;
+static LiteTensor fed, result;
+
+#ifdef RKNN
+static void make_network(void) {
+    LiteConfig config = *default_config();
+    config.backend = LITE_RK_NPU;
+    config.device_type = LITE_NPU;
+    CHECKED(LITE_make_network_config, &network, config);
+}
+
+/* The runtime converts both tensors. */
+static void prepare_tensors(void) {
+    int type = rknn_type_number(input.dtype), format = option("nchw") ? 0 : 1;
+    uint8_t yes = 1;
+    CHECKED(LITE_set_tensor_information, fed, (const char *[]){"type", "fmt"},
+            (void *[]){&type, &format}, 2);
+    CHECKED(LITE_set_tensor_information, result, (const char *[]){"want_float"}, (void *[]){&yes}, 1);
+}
+#else
+static void make_network(void) {
+    CHECKED(LITE_make_default_network, &network);
+    if (option("threads") > 1) CHECKED(LITE_set_cpu_threads_number, network, option("threads"));
+}
+
+static void prepare_tensors(void) {
+    size_t bytes;
+    CHECKED(LITE_get_tensor_total_size_in_byte, fed, &bytes);
+    require_size("input", &input, bytes);
+}
+#endif
+
+static const void *infer(void) {
+    size_t bytes;
+    void *data;
+    CHECKED(LITE_forward, network);
+    CHECKED(LITE_wait, network);
+    CHECKED(LITE_get_tensor_total_size_in_byte, result, &bytes);
+    require_size("output", &output, bytes);
+    CHECKED(LITE_get_tensor_memory, result, &data);
+    return data;
+}
+
+int main(int count, char **words) {
+    const char *name;
+    size_t inputs;
+    begin(count, words);
+    make_network();
+    CHECKED(LITE_load_model_from_path, network, in_folder("model"));
+    CHECKED(LITE_get_all_input_name, network, &inputs, NULL);
+    if (inputs != 1) die("a smoke model takes one input, not %zu", inputs);
+    CHECKED(LITE_get_input_name, network, 0, &name);
+    CHECKED(LITE_get_io_tensor, network, name, LITE_IO, &fed);
+    CHECKED(LITE_get_output_name, network, 0, &name);
+    CHECKED(LITE_get_io_tensor, network, name, LITE_IO, &result);
+    prepare_tensors();
+    CHECKED(LITE_reset_tensor_memory, fed, input_data, input.bytes);
+    measure(infer);
+    return LITE_destroy_network(network);
+}

@@ -1,0 +1,52 @@
+"""The runtime, which its makers publish only as a binary."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from edgeprov.arch import ANDROID_ABIS
+from edgeprov.build.bom import Material
+from edgeprov.build.recipe import Build
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.workshop import Workshop
+from edgeprov.engines.rknn.options import VERSION
+from edgeprov.engines.rknn.versions import VERSION_FILE
+from edgeprov.sources.base import Source, SourceError
+from edgeprov.sources.trees import GitSource
+
+_UPSTREAM = GitSource(git="https://github.com/airockchip/rknn-toolkit2.git", tag=f"v{VERSION}")
+_LIBRARY, _HEADER = "librknnrt.so", "rknn_api.h"
+
+
+def build(own: Sequence[Source] | None, toolchain: Toolchain) -> Build:
+    sources, android = own or [_UPSTREAM], toolchain.system == "android"
+    api = f"rknpu2/runtime/{'Android' if android else 'Linux'}/librknn_api"
+    arch = ANDROID_ABIS[toolchain.arch] if android else toolchain.arch.replace("arm64", "aarch64")
+
+    def find(tree: Path) -> tuple[Path, Path, str]:
+        library, header = tree / api / arch / _LIBRARY, tree / api / "include" / _HEADER
+        if not library.exists():
+            library, header = tree / _LIBRARY, tree / _HEADER
+        if not (library.is_file() and header.is_file()):
+            raise SourceError(f"it has no {_LIBRARY} and {_HEADER}, at its top or in {api}")
+        if not (found := re.search(rb"librknnrt version: (\d+(\.\d+)*)", library.read_bytes())):
+            raise SourceError(f"its {_LIBRARY} names no version, so it is not the makers' runtime")
+        return library, header, found[1].decode()
+
+    def make(shop: Workshop) -> None:
+        library, header, version = find(shop.source)
+        for file, folder in ((library, "lib"), (header, "include")):
+            (shop.out / folder).mkdir()
+            shutil.copyfile(file, shop.out / folder / file.name)
+        (shop.out / VERSION_FILE).write_text(version)
+
+    return Build(
+        "rknn",
+        f"the RKNN runtime for {toolchain.target}",
+        {"revision": 1, "folder": f"{api}/{arch}"},
+        make,
+        tools=tuple(tool for source in sources for tool in source.prerequisites),
+        gather=lambda shop: shop.checkout(sources, "edgeprov_rknn_sources", find),
+        materials=(Material("RKNN runtime", "LicenseRef-Rockchip", sources=sources),),
+    )

@@ -1,0 +1,129 @@
+/* What the smoke programs in C share. runner.py has the other side.
+ *
+ * Each is started as PROGRAM FOLDER RUNS [NAME=VALUE...]. FOLDER has the model, input.bin, and
+ * tensors.txt, whose lines describe the input and the first output as struct tensor does.
+ */
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+struct tensor {
+    char dtype[32], shape[256];
+    size_t element_bytes, bytes;
+    double scale; /* 0 unless it is quantised. */
+    int zero_point;
+};
+
+static struct tensor input, output;
+static void *input_data;
+static char **arguments;
+static double started_ms;
+
+static inline void die(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    fputc('\n', stderr);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+    exit(1);
+}
+
+/* Mali's driver prints a banner with no newline, so each record starts a line of its own. */
+static inline void record(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    fputs("\nsmoke: ", stdout);
+    vprintf(format, values);
+    va_end(values);
+    fputc('\n', stdout);
+    fflush(stdout);
+}
+
+static inline double now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
+
+static inline const char *text_option(const char *name) {
+    const size_t length = strlen(name);
+    for (char **word = arguments + 3; *word; word++)
+        if (!strncmp(*word, name, length) && (*word)[length] == '=') return *word + length + 1;
+    return NULL;
+}
+
+static inline int option(const char *name) {
+    const char *text = text_option(name);
+    return text ? atoi(text) : 0;
+}
+
+/* It holds until the next call. */
+static inline char *in_folder(const char *name) {
+    static char path[4096];
+    snprintf(path, sizeof path, "%s/%s", arguments[1], name);
+    return path;
+}
+
+static inline void *read_file(const char *name, size_t *bytes) {
+    FILE *file = fopen(in_folder(name), "rb");
+    if (!file || fseek(file, 0, SEEK_END)) die("cannot read %s", in_folder(name));
+    void *content = calloc((*bytes = ftell(file)) + 1, 1);
+    rewind(file);
+    if (!content || fread(content, 1, *bytes, file) != *bytes) die("cannot read %s", name);
+    fclose(file);
+    return content;
+}
+
+static inline const char *read_tensor(const char *line, struct tensor *t) {
+    int length = 0;
+    if (sscanf(line, "%31s %255s %zu %zu %lf %d%n", t->dtype, t->shape, &t->element_bytes, &t->bytes,
+               &t->scale, &t->zero_point, &length) != 6)
+        die("tensors.txt is damaged");
+    return line + length;
+}
+
+static inline void require_size(const char *role, const struct tensor *declared, size_t bytes) {
+    if (bytes != declared->bytes)
+        die("the %s is declared as %s [%s], which takes %zu bytes, and the model's takes %zu", role,
+            declared->dtype, declared->shape, declared->bytes, bytes);
+}
+
+/* In the order of their numbers in RKNN's API. */
+static const char *const rknn_types[] = {"float32", "float16", "int8",   "uint8", "int16",
+                                         "uint16",  "int32",   "uint32", "int64", "bool"};
+enum { RKNN_TYPES = sizeof rknn_types / sizeof *rknn_types };
+
+static inline int rknn_type_number(const char *dtype) {
+    int number = 0;
+    while (strcmp(rknn_types[number], dtype))
+        if (++number == RKNN_TYPES) die("RKNN cannot be given %s", dtype);
+    return number;
+}
+
+static inline void begin(int count, char **words) {
+    size_t bytes;
+    if (count < 3) die("usage: %s FOLDER RUNS [NAME=VALUE...]", words[0]);
+    arguments = words;
+    read_tensor(read_tensor(read_file("tensors.txt", &bytes), &input), &output);
+    input_data = read_file("input.bin", &bytes);
+    if (bytes != input.bytes) die("input.bin is damaged");
+    started_ms = now_ms();
+}
+
+/* `infer` makes one inference, and returns its first output. */
+static inline void measure(const void *(*infer)(void)) {
+    const unsigned char *result = infer();
+    record("first_run_ms %.3f", now_ms() - started_ms);
+    for (int run = atoi(arguments[2]); run > 0; run--) {
+        const double start = now_ms();
+        result = infer();
+        record("steady_ms %.3f", now_ms() - start);
+    }
+    record("output %s %s %.9g %d", output.dtype, output.shape, output.scale, output.zero_point);
+    for (size_t i = 0; i < output.bytes; i++)
+        printf(i % 4096 ? "%02x" : "\nsmoke: data %02x", result[i]);
+    fputc('\n', stdout);
+}

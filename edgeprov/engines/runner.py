@@ -1,0 +1,65 @@
+"""The smoke programs in C: their build, their command and their output. See runner.h."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from edgeprov.build.recipe import Build, Command
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.engines.base import Inference, Trial
+from edgeprov.engines.records import Records
+from edgeprov.models.dtypes import SIZES, parse
+from edgeprov.models.tensors import Quantisation, Signature, Spec
+from edgeprov.proof.answers import Scores
+
+_HEADER = Path(__file__).with_name("runner.h")
+
+
+def build(
+    source: Path, title: str, toolchain: Toolchain, library: Build, flags: Sequence[str]
+) -> Build:
+    name = f"{library.name}-smoke"
+    compile_it = Command(
+        (
+            *(toolchain.cc, "-std=gnu11", "-O2", source.name, "-o", f"out/{name}"),
+            *("-isystem", f"{library.name}/include", f"-L{library.name}/lib", *flags),
+        )
+    )
+    sources, title = (source, _HEADER), f"{title}'s smoke program"
+    return Build.compiled(name, title, sources, (compile_it,), toolchain, (library,))
+
+
+def command(program: Build, model: Build, runs: int, options: Mapping[str, object]) -> Command:
+    """An option that is None is left out."""
+    words = [
+        f"{name}={int(value) if isinstance(value, bool) else value}"
+        for name, value in options.items()
+        if value is not None
+    ]
+    return Command((f"{program.name}/{program.name}", model.name, str(runs), *words))
+
+
+def write_tensors(signature: Signature, values: bytes, out: Path) -> None:
+    def line(spec: Spec) -> str:
+        quantised = spec.quantisation
+        steps = f"{quantised.scale!r} {quantised.zero_point}" if quantised else "0 0"
+        shape = ",".join(map(str, spec.shape or [1]))
+        return f"{spec.dtype} {shape} {SIZES[spec.dtype]} {spec.size} {steps}\n"
+
+    (out / "input.bin").write_bytes(values)
+    (out / "tensors.txt").write_text(line(signature.input) + line(signature.output))
+
+
+def records(trial: Trial) -> Records:
+    return Records("smoke", trial.stdout)
+
+
+def read(trial: Trial) -> Inference:
+    from edgeprov.models.buffers import decode
+
+    found = records(trial)
+    found.require("output", "data")
+    dtype, shape, scale, zero_point = found.get("output")
+    spec = Spec(dtype=parse(dtype), shape=[*map(int, shape.split(","))])
+    if float(scale):
+        spec.quantisation = Quantisation(scale=float(scale), zero_point=int(zero_point))
+    return found.inference(Scores(decode(bytes.fromhex("".join(found.get("data"))), spec), spec))

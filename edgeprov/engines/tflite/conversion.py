@@ -1,0 +1,36 @@
+"""From a declared model to the folder that smoke.c reads."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from edgeprov.engines import runner
+from edgeprov.engines.tflite import writer
+from edgeprov.errors import EdgeprovError
+from edgeprov.models import buffers, layers
+from edgeprov.models.check import Findings
+from edgeprov.models.declaration import FILES
+from edgeprov.models.model import INPUT, REFERENCE
+from edgeprov.models.tensors import Signature
+from edgeprov.models.tflite_graph import TfliteGraph
+from edgeprov.proof.answers import Scores
+
+_FILE = FILES["tflite"]["graph"]
+_REMEDY = "Convert it with the makers' tools, and declare it with the format tflite"
+
+
+def convert(folder: Path, out: Path) -> None:
+    signature, values = Signature.read(folder), np.load(folder / INPUT)
+    if (folder / _FILE).exists():
+        graph = TfliteGraph(shutil.copyfile(folder / _FILE, out / _FILE))
+    else:
+        (out / _FILE).write_bytes(writer.convert(layers.read(folder, _REMEDY)))
+        graph, values = TfliteGraph(out / _FILE), layers.channels_last(values)
+        signature.input = graph.input
+        converted = Scores(buffers.real_values(*graph.run(values)))
+        reference = Scores.from_json((folder / REFERENCE).read_bytes())
+        if converted.error(reference) > reference.tolerance(reduced_precision=False):
+            raise EdgeprovError(f"once converted it gives {converted}, not {reference}. {_REMEDY}")
+    runner.write_tensors(signature, values.tobytes(), out)
+    Findings(runs_on=None, quantised=graph.quantised).write(out)

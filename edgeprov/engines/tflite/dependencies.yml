@@ -1,0 +1,75 @@
+---
+# What upstream's build would download, from Debian's archive. Each is unpacked under its name here.
+abseil:
+  license: Apache-2.0
+  debian: abseil
+  name: abseil_20240722.0.orig.tar.gz
+  sha256: df6d1f5ef540725f3851201176a60486aab332410788465c9877910bb471c34a
+eigen:
+  license: MPL-2.0
+  debian: eigen3
+  name: eigen3_3.4.0.orig.tar.bz2
+  sha256: b4c198460eba6f28d34894e3a5710998818515104d6e74e5cc331ce31e46e626
+farmhash:
+  license: MIT
+  debian: farmhash
+  name: farmhash_0~git20190513.0d859a8.orig.tar.xz
+  sha256: e2fc97337d22a598d1b35697c20a9a9c638abccff2793e2cab12d01eec5bc496
+fft2d:
+  license: LicenseRef-Ooura
+  debian: oourafft
+  name: oourafft_1.0.orig.tar.gz
+  sha256: 5f4dabc2ae21e1f537425d58a49cdca1c49ea11db0d6271e2a4b27e9697548eb
+flatbuffers:
+  license: Apache-2.0
+  debian: flatbuffers
+  name: flatbuffers_23.5.26+dfsg.orig.tar.xz
+  sha256: 0d309fd2c47bbbebd450e68d1419c336d53d1b8f5ce47e1f1f7f28f452fc6f3b
+fp16:
+  license: MIT
+  debian: fp16
+  name: fp16_0.0~git20200514.4dfe081.orig.tar.xz
+  sha256: 7d7782b37b74136e0e12593a2a93ccbe7db831f4374cc408e44623d9b708b54e
+gemmlowp:
+  license: Apache-2.0
+  debian: gemmlowp
+  name: gemmlowp_0.0~git20211220.e844ffd.orig.tar.xz
+  sha256: b43ad962deaa41ba6727888a48ecf4dad181a70fcdd82505d9dbdcc8388a98e7
+glvnd:  # For the headers of EGL and OpenGL ES.
+  license: MIT AND Apache-2.0
+  debian: libglvnd
+  name: libglvnd_1.7.0.orig.tar.gz
+  sha256: 073e7292788d4d3eeb45ea6c7bdcce9bfdb3b3eef8d7dbd47f2f30dce046ef98
+neon2sse:
+  license: BSD-2-Clause
+  debian: neon-2-sse
+  name: neon-2-sse_0.0.0~git20220912.a15b489.orig.tar.xz
+  sha256: 3cfdcb2c40793a3194f9497062f64575e99783dfe15c23451c248946145695ee
+opencl:  # Later headers lack types that the delegate names.
+  license: Apache-2.0
+  debian: khronos-opencl-headers
+  name: opencl-c-headers_3.0~2023.02.06-1_all.deb
+  sha256: 81fedfd0a14a0694c4f6097faea417e1d9afc0c80cb41aa9e7b65e2c51f5fc4b
+pthreadpool:
+  license: BSD-2-Clause
+  debian: pthreadpool
+  name: pthreadpool_0.0~git20240616.560c60d.orig.tar.xz
+  sha256: 4cc3cbd933b28131d2a34edc54f76af9fb41bc490af5eae1a5bd3cd07ea90708
+ruy:  # Static libraries.
+  license: Apache-2.0
+  debian: ruy
+  by_arch:
+    arm64:
+      name: libruy-dev_0.0.0~git20230215.21a85fe-2_arm64.deb
+      sha256: d66edb92b182fbba4adc29d108c0a3d4c27849459b46d444d330b2b5b4d4170b
+    armhf:
+      name: libruy-dev_0.0.0~git20230215.21a85fe-2_armhf.deb
+      sha256: c87961e9d81723dbe9e02e085aec752607c23258e76dd43673eb3a156c0e5b5e
+    x86_64:
+      name: libruy-dev_0.0.0~git20230215.21a85fe-2_amd64.deb
+      sha256: 8ae5a08f2ae32d497dbd3dce143505da62e1d4ea667e9358cf7ddfd95868c6b8
+vulkan:  # For its headers.
+  license: Apache-2.0
+  debian: vulkan-loader
+  name: vulkan-loader_1.4.309.0.orig.tar.xz
+  sha256: 6e37284e5c8ef5f06cef273cc207f0b31cb3b63c1ea2875639e843b01da4e6d7

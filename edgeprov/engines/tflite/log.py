@@ -1,0 +1,60 @@
+"""What the GPU delegate logs. XNNPACK and NNAPI log the same sentences under their own names."""
+
+import re
+
+from edgeprov.engines.base import Split
+
+_LEVEL = r"^(?:[A-Z]+: )?"
+_REPLACING = re.compile(
+    r"Replacing (\d+) (?:out of (\d+) )?node\(s\) with delegate \(TfLiteGpuDelegate\w*\) node, "
+    r"yielding (\d+) partitions"
+)
+_COUNTS = re.compile(
+    r"(?:(\d+)|No) operations will run on the GPU, and (?:the remaining|all) (\d+) operations"
+)
+_UNSUPPORTED = re.compile(
+    r"(?:Following|Next) operations are not supported by GPU delegate:\n((?:.+?: .*\n)+)"
+)
+_BY_CODE = re.compile(r"op code #(\d+) cannot be handled by this delegate")
+_FAILURE = re.compile(
+    _LEVEL + r"(TfLiteGpuDelegate Init: .*|Can not open OpenCL library.*|Falling back to OpenGL"
+    r"|Failed to apply GPU delegate.*|GPU acceleration is unsupported on this platform.*"
+    r"|Though GPU delegate is explicitly applied, the model graph will not be executed.*"
+    r"|Attempting to use a delegate that only supports static-sized tensors.*)",
+    re.MULTILINE,
+)
+
+
+def operator_name(code: int) -> str:
+    from ai_edge_litert.schema_py_generated import BuiltinOperator
+
+    names = {number: name for name, number in vars(BuiltinOperator).items() if name.isupper()}
+    return str(names.get(code, f"operator {code}"))
+
+
+def failure(log: str) -> str | None:
+    """Why the delegate did not run on OpenCL at all."""
+    return found[1].strip() if (found := _FAILURE.search(log)) else None
+
+
+def reasons(log: str) -> dict[str, str]:
+    """The operators that it would not take, each with why."""
+    lines = (
+        line.partition(": ") for block in _UNSUPPORTED.findall(log) for line in block.splitlines()
+    )
+    named = {name.removeprefix("CUSTOM "): why.strip() for name, _, why in lines}
+    return {operator_name(int(code)): "" for code in _BY_CODE.findall(log)} | named
+
+
+def split(log: str) -> Split | None:
+    """None if the log has no counts, which is so by default for a graph that is taken whole."""
+    replacing, counts = _REPLACING.search(log), _COUNTS.search(log)
+    if counts:
+        delegated = int(counts[1] or 0)
+        total: int | None = delegated + int(counts[2])
+    elif replacing:
+        delegated, total = int(replacing[1]), int(replacing[2]) if replacing[2] else None
+    else:
+        return None
+    partitions = int(replacing[3]) if replacing else None
+    return Split(delegated=delegated, total=total, partitions=partitions, reasons=reasons(log))

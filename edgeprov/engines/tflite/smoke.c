@@ -1,0 +1,85 @@
+/* Runs a model through TensorFlow Lite's C API, and says which nodes the GPU delegate took.
+ * If the delegate cannot be applied, it says so and runs on the CPU: the verdict is not its job.
+ */
+
+#include "runner.h"
+
+#include "tensorflow/lite/core/c/c_api.h"
+#include "tensorflow/lite/delegates/gpu/delegate.h"
+
+static TfLiteInterpreter *interpreter;
+static TfLiteStatus (*delegates_prepare)(TfLiteContext *, TfLiteDelegate *);
+
+/* Only a delegate may look at the plan, so this stands in for the GPU delegate's Prepare. */
+static TfLiteStatus watched_prepare(TfLiteContext *context, TfLiteDelegate *delegate) {
+    TfLiteIntArray *plan;
+    if (context->GetExecutionPlan(context, &plan) != kTfLiteOk) return kTfLiteError;
+    record("nodes %d", plan->size);
+    const TfLiteStatus status = delegates_prepare(context, delegate);
+    if (status != kTfLiteOk || context->GetExecutionPlan(context, &plan) != kTfLiteOk)
+        return kTfLiteError;
+    for (int i = 0; i < plan->size; i++) {
+        TfLiteNode *node;
+        TfLiteRegistration *kind;
+        context->GetNodeAndRegistration(context, plan->data[i], &node, &kind);
+        if (node->delegate == delegate)
+            record("step gpu");
+        else
+            record("step %d %s", kind->builtin_code, kind->custom_name ? kind->custom_name : "");
+    }
+    return kTfLiteOk;
+}
+
+static TfLiteDelegate *gpu_delegate(void) {
+    TfLiteGpuDelegateOptionsV2 options = TfLiteGpuDelegateOptionsV2Default();
+    const int32_t aim = option("least_memory") ? TFLITE_GPU_INFERENCE_PRIORITY_MIN_MEMORY_USAGE
+                                               : TFLITE_GPU_INFERENCE_PRIORITY_MIN_LATENCY;
+    *(option("precision_loss") ? &options.inference_priority1 : &options.inference_priority2) = aim;
+    if (option("sustained"))
+        options.inference_preference = TFLITE_GPU_INFERENCE_PREFERENCE_SUSTAINED_SPEED;
+    options.max_delegated_partitions = option("max_partitions");
+    options.experimental_flags = TFLITE_GPU_EXPERIMENTAL_FLAGS_CL_ONLY;
+    if (option("quantised")) options.experimental_flags |= TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_QUANT;
+    if ((options.serialization_dir = text_option("kernel_cache"))) {
+        options.model_token = text_option("token");
+        options.experimental_flags |= TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_SERIALIZATION;
+    }
+    TfLiteDelegate *delegate = TfLiteGpuDelegateV2Create(&options);
+    if (delegate) {
+        delegates_prepare = delegate->Prepare;
+        delegate->Prepare = watched_prepare;
+    }
+    return delegate;
+}
+
+static TfLiteInterpreter *interpret(const TfLiteModel *model, TfLiteDelegate *delegate) {
+    TfLiteInterpreterOptions *options = TfLiteInterpreterOptionsCreate();
+    TfLiteInterpreterOptionsSetNumThreads(options, option("threads"));
+    if (delegate) TfLiteInterpreterOptionsAddDelegate(options, delegate);
+    return TfLiteInterpreterCreate(model, options);
+}
+
+static const void *infer(void) {
+    TfLiteTensor *fed = TfLiteInterpreterGetInputTensor(interpreter, 0);
+    require_size("input", &input, TfLiteTensorByteSize(fed));
+    TfLiteTensorCopyFromBuffer(fed, input_data, input.bytes);
+    if (TfLiteInterpreterInvoke(interpreter) != kTfLiteOk) die("the inference failed");
+    const TfLiteTensor *result = TfLiteInterpreterGetOutputTensor(interpreter, 0);
+    require_size("output", &output, TfLiteTensorByteSize(result));
+    return TfLiteTensorData(result);
+}
+
+int main(int count, char **words) {
+    begin(count, words);
+    const TfLiteModel *model = TfLiteModelCreateFromFile(in_folder("model.tflite"));
+    if (!model) die("TensorFlow Lite %s cannot read the model", TfLiteVersion());
+    TfLiteDelegate *delegate = option("gpu") ? gpu_delegate() : NULL;
+    if (delegate && (interpreter = interpret(model, delegate)))
+        record("applied");
+    else
+        interpreter = interpret(model, NULL);
+    if (!interpreter || TfLiteInterpreterAllocateTensors(interpreter) != kTfLiteOk)
+        die("TensorFlow Lite %s cannot run the model", TfLiteVersion());
+    measure(infer);
+    return 0;
+}

@@ -1,0 +1,61 @@
+"""Between real values and the elements that a tensor stores."""
+
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from edgeprov.errors import EdgeprovError
+from edgeprov.models.dtypes import is_integer
+from edgeprov.models.tensors import Spec
+
+Array = NDArray[Any]
+
+
+def element_type(name: str) -> np.dtype[Any]:
+    return np.dtype(getattr(ml_dtypes, name, name))
+
+
+def store(values: Array, spec: Spec) -> Array:
+    """Floats are quantised, if the tensor is. Integers are taken as they are."""
+    stored = element_type(spec.dtype)
+    if spec.quantisation and values.dtype.kind == "f":
+        limits = ml_dtypes.iinfo(stored)  # type: ignore[no-untyped-call]
+        steps = np.rint(values / spec.quantisation.scale) + spec.quantisation.zero_point
+        return np.asarray(steps.clip(limits.min, limits.max)).astype(stored)
+    with np.errstate(invalid="ignore"):
+        result = values.astype(stored)
+    if is_integer(spec.dtype) and not np.array_equal(result.astype(values.dtype), values):
+        raise EdgeprovError(
+            f"its input has values that {spec.dtype} cannot hold. Declare input.quantisation, "
+            "such as {scale: 0.00392157} for pixels from 0 to 255"
+        )
+    return result
+
+
+def real_values(stored: Array, spec: Spec) -> list[float]:
+    """Dequantised, in one row. A complex number gives two."""
+    flat = np.ravel(stored)
+    values = flat.astype(complex).view(float) if flat.dtype.kind == "c" else flat.astype(float)
+    if spec.quantisation:
+        values = (values - spec.quantisation.zero_point) * spec.quantisation.scale
+    return [*map(float, values)]
+
+
+def decode(buffer: bytes, spec: Spec) -> list[float]:
+    if len(buffer) != spec.size:
+        raise ValueError(f"{len(buffer)} bytes arrived of {spec}, which takes {spec.size}")
+    return real_values(np.frombuffer(buffer, element_type(spec.dtype)), spec)
+
+
+def read_npy(file: Path, key: str) -> Array:
+    try:
+        with file.open("rb") as stream:
+            values = np.lib.format.read_array(stream)
+    except ValueError as error:
+        raise EdgeprovError(f"its {key} is not a .npy file of numbers: {error}") from error
+    if values.dtype.kind not in "biufc":
+        raise EdgeprovError(f"its {key} is not a .npy file of numbers: it holds {values.dtype}")
+    return values

@@ -1,0 +1,103 @@
+"""A simple ONNX network as a list of layers, for the engines that cannot read ONNX."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import onnx
+from onnx import helper, numpy_helper
+
+from edgeprov.errors import EdgeprovError
+from edgeprov.models.buffers import Array
+from edgeprov.models.check import Outline, refuse_unrunnable
+from edgeprov.models.model import ONNX, OUTLINE
+
+CHANNELS_LAST = (0, 2, 3, 1)
+_OPERATORS = {
+    **dict.fromkeys(("Conv", "Gemm"), (1, 2)),
+    **dict.fromkeys(("MaxPool", "GlobalAveragePool", "Relu", "Flatten"), (1, 0)),
+    "Add": (2, 0),
+}
+"""Each with how many tensors it takes from other layers, and how many constants."""
+_ONLY_VALUES = {
+    "group": 1,
+    "dilations": [1, 1],
+    "auto_pad": b"NOTSET",
+    "ceil_mode": 0,
+    "axis": 1,
+    "alpha": 1,
+    "beta": 1,
+    "transA": 0,
+    "transB": 1,
+}
+
+
+@dataclass(frozen=True)
+class Layer:
+    operator: str
+    """ONNX's name. The first layer is an Input, and the last an Output."""
+    name: str
+    sources: list[str]
+    shape: list[int]
+    """Of its result, with channels first."""
+    constants: list[Array]
+    """Weights and bias."""
+    window: list[int]
+    """Size, stride and padding, for an operator that has them."""
+
+
+def read(folder: Path, remedy: str) -> list[Layer]:
+    """From a built model's folder."""
+    outline = Outline.model_validate_json((folder / OUTLINE).read_text())
+    refuse_unrunnable(outline)
+    shapes = {tensor.name: [size or 0 for size in tensor.shape] for tensor in outline.tensors}
+    graph = onnx.load(folder / ONNX).graph
+    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    if lack := _lack(graph, constants, shapes):
+        raise EdgeprovError(f"edgeprov's converter {lack}. {remedy}")
+
+    names: dict[str, str] = defaultdict(lambda: f"layer{len(names)}")  # A model's may hold spaces.
+    fed, result = outline.tensors[0].name, graph.output[0].name
+    layers = [Layer("Input", names[fed], [], shapes[fed], [], [])]
+    for node in graph.node:
+        sources = [names[name] for name in node.input if name not in constants]
+        tensors = [constants[name] for name in node.input if name in constants]
+        window, made = [values[0] for values in _window(node, constants)], node.output[0]
+        layers.append(Layer(node.op_type, names[made], sources, shapes[made], tensors, window))
+    return [*layers, Layer("Output", "output", [names[result]], shapes[result], [], [])]
+
+
+def channels_last(tensor: Array) -> Array:
+    return tensor.transpose(CHANNELS_LAST) if tensor.ndim == 4 else tensor
+
+
+def _attributes(node: onnx.NodeProto) -> dict[str, Any]:
+    return {item.name: helper.get_attribute_value(item) for item in node.attribute}
+
+
+def _window(node: onnx.NodeProto, constants: dict[str, Any]) -> list[list[int]]:
+    if node.op_type not in ("Conv", "MaxPool"):
+        return []
+    given = _attributes(node)
+    size = given.get("kernel_shape") or constants[node.input[1]].shape[2:]
+    return [size, given.get("strides", [1]), given.get("pads", [0])]
+
+
+def _lack(graph: onnx.GraphProto, constants: dict[str, Any], shapes: dict[str, Any]) -> str | None:
+    if unknown := sorted({node.op_type for node in graph.node} - set(_OPERATORS)):
+        return f"has no {', '.join(unknown)}; it has {', '.join(_OPERATORS)}"
+    for node in graph.node:
+        given = ({"transB": 0} if node.op_type == "Gemm" else {}) | _attributes(node)
+        fixed = sum(name in constants for name in node.input)
+        odd = [f"{k}={v}" for k, v in given.items() if _ONLY_VALUES.get(k, v) != v]
+        if (len(node.input) - fixed, fixed) != _OPERATORS[node.op_type]:
+            odd.append(f"{fixed} constant inputs")
+        elif any(len(set(values)) > 1 for values in _window(node, constants)):
+            odd.append("a window that is not square")
+        elif node.op_type == "Flatten" and max(shapes[node.input[0]][2:], default=1) > 1:
+            odd.append("an input that was not pooled to 1x1")
+        if odd:
+            made = node.output[0]
+            return f"cannot take the {node.op_type} that makes tensor {made!r}, which has {odd[0]}"
+    return None

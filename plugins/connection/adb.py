@@ -1,0 +1,86 @@
+"""Reaches a device through the adb client."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Self
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.connection import ConnectionBase
+
+from edgeprov import adb
+from edgeprov.build.cache import Cache
+from edgeprov.errors import EdgeprovError, UnreachableError
+
+DOCUMENTATION = """
+name: adb
+author: edgeprov
+short_description: Run commands on a device over adb
+description:
+  - Uses the adb client on the PATH, and so its server, its keys and its environment variables.
+  - Android has no Python, so of Ansible's own modules only raw works there.
+options:
+  host:
+    description: The serial that `adb devices` lists, or an address with or without its port.
+    type: string
+    vars: [{name: inventory_hostname}, {name: ansible_host}]
+  port:
+    description: The TCP port of adbd, usually 5555.
+    type: integer
+    vars: [{name: ansible_port}]
+  timeout:
+    description: Seconds that adb has to find the device.
+    type: integer
+    default: 10
+    ini: [{section: defaults, key: timeout}]
+    env: [{name: ANSIBLE_TIMEOUT}]
+    cli: [{name: timeout}]
+    vars: [{name: ansible_timeout}]
+"""
+
+
+class Connection(ConnectionBase):
+    transport = adb.CONNECTION
+    has_pipelining = True
+    allow_executable = False  # adbd gives a command to the device's own shell.
+    _connected: bool
+
+    @contextlib.contextmanager
+    def _device(self) -> Iterator[adb.Device]:
+        host, port = self.get_option("host"), self.get_option("port")
+        serial = f"{host}:{port}" if port and not host.endswith(f":{port}") else host
+        try:
+            yield adb.Device(serial, self.get_option("timeout"), Cache.default().root / "locks/adb")
+        except UnreachableError as error:
+            self._connected = False
+            raise AnsibleConnectionFailure(str(error)) from None
+        except EdgeprovError as error:
+            raise AnsibleError(str(error)) from None
+
+    def _connect(self) -> Self:
+        with self._device() as device:
+            device.connect()
+        self._connected = True
+        return self
+
+    def exec_command(
+        self, cmd: str, in_data: bytes | None = None, sudoable: bool = True
+    ) -> tuple[int, bytes, bytes]:
+        super().exec_command(cmd, in_data=in_data, sudoable=sudoable)
+        with self._device() as device:
+            return device.shell(cmd, in_data or b"")
+
+    def put_file(self, in_path: str, out_path: str) -> None:
+        super().put_file(in_path, out_path)
+        with self._device() as device:
+            device.copy("push", in_path, out_path)
+
+    def fetch_file(self, in_path: str, out_path: str) -> None:
+        super().fetch_file(in_path, out_path)
+        with self._device() as device:
+            device.copy("pull", in_path, out_path)
+
+    def reset(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connected = False

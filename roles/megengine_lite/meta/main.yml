@@ -1,0 +1,4 @@
+---
+galaxy_info:
+  standalone: false
+  description: Build MegEngine Lite and what its smoke inference needs

@@ -1,0 +1,4 @@
+---
+galaxy_info:
+  standalone: false
+  description: Build TensorFlow Lite and what its smoke inference needs

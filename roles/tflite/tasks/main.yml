@@ -1,0 +1,5 @@
+---
+- name: Build TensorFlow Lite
+  edgeprov.lab.build:
+    engine: tflite
+  delegate_to: "{{ ansible_facts.edgeprov.build_host }}"
