@@ -26,3 +26,8 @@ check
 if [[ $kind == full ]]; then git submodule update --init --recursive; fi
 arch=$(value arch || echo armv8)
 publish "build.lite.android.$arch.$(value toolchain || echo gcc)" "inference_lite_lib.android.$arch$suffix" so
+compiler=$(echo "$NDK_ROOT"/*/llvm/*/*/bin/aarch64*-clang++)
+[[ $arch == armv8 && -x $compiler ]] || exit 0
+sed "s|@PADDLE_LITE_TAG@||" lite/core/version.h.in >version.h
+"$compiler" -shared -fPIC -DLITE_WITH_OPENCL -D'omp_set_num_threads(n)=' -D_OMP_H -I. lite/api/light_api.cc \
+    lite/backends/opencl/cl_wrapper.cc -ldl -o build.lite.android.*/*/cxx/lib/libpaddle_light_api_shared.so

@@ -1,0 +1,118 @@
+"""The real TensorFlow Lite and its real GPU delegate, on PoCL."""
+
+import subprocess
+import zipfile
+
+import pytest
+
+from edgeprov.arch import ANDROID_ABIS, controller_arch
+from edgeprov.plan import Plan
+from support import models
+from support.lab import VIRTUAL, board_of, local_file, make
+from support.phone import Phone
+
+TFLITE = {"edgeprov_engines": "tflite"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def kit(warm_cache):
+    kit = Plan.assumed(board_of(**VIRTUAL | TFLITE)).kits["tflite"]
+    for part in kit.parts:
+        make(warm_cache, part)
+    return kit
+
+
+def provision(lab, model, **variables):
+    own = {"edgeprov_models": {"own": model}, "edgeprov_tflite_model": "own"}
+    lab.write(**TFLITE, **own, **variables)
+    return lab.provision()
+
+
+def test_resnet18_is_delegated_whole_and_matches_onnx_runtime(lab):
+    lab.write(**TFLITE)
+    [smoke] = lab.provision().passed()["smoke"]
+    assert smoke["split"] == {"delegated": 67, "total": 67, "partitions": 1, "reasons": {}}
+    assert smoke["max_error"] < 1e-3
+    assert smoke["kernels"] > 3 * 20
+    assert smoke["cpu_latency_ms"]
+    assert "tflite: the delegate took 67 of 67 nodes" in lab.edgeprov("provision").stdout
+
+
+def test_a_split_graph_fails_under_the_share_and_is_reported_either_way(lab, tmp_path):
+    model = models.tflite(tmp_path, "RELU", "RELU", "ROUND", "RELU")
+    run = provision(lab, model)
+    board = run.failed("took 3 of 6 nodes, in 2 partitions; not ROUND", "min_delegated, 90%")
+    assert board["smoke"][0]["on_cpu"] == {"AVERAGE_POOL_2D": 1, "RELU": 1, "ROUND": 1}
+
+    run = provision(lab, model, edgeprov_tflite_min_delegated=83, edgeprov_tflite_max_partitions=2)
+    [smoke] = run.board["smoke"]
+    assert (smoke["verdict"], smoke["on_cpu"]) == ("passed", {"ROUND": 1})
+    assert (smoke["split"]["delegated"], smoke["split"]["partitions"]) == (5, 3)
+
+    # The same counts, from the delegate's log alone.
+    (script := tmp_path / "own.sh").write_text(
+        f"#!/bin/sh\ncd $EDGEPROV_ROOT && {run.board['smoke_commands']['tflite']} >/dev/null\n"
+    )
+    said = lab.edgeprov("run", script).stdout
+    assert "TensorFlow Lite split the graph: the delegate took 5 of 6 nodes; not ROUND" in said
+
+    stricter = provision(
+        lab, model, edgeprov_tflite_min_delegated=84, edgeprov_tflite_max_partitions=2
+    )
+    stricter.failed("took 5 of 6 nodes")
+
+
+def test_a_quantised_model_is_fed_and_read_as_declared(lab, tmp_path):
+    model = models.tflite(tmp_path, quantised=True)
+    model["input"] = {"dtype": "DT_INT8", "quantisation": {"scale": 0.003922, "zero_point": -128}}
+    [smoke] = provision(lab, model).board["smoke"]
+    assert (smoke["verdict"], smoke["top1"]) == ("passed", 2)
+    assert smoke["max_error"] <= 0.02 + 1e-6  # One step.
+    provision(lab, model, edgeprov_tflite_quantised=False).failed(
+        "CPU alone: the delegate took 0 of 2"
+    )
+
+
+def test_its_options_reach_the_delegate_and_its_kernels_are_cached(lab, tmp_path):
+    (cache := lab.root / "opt/it's $HOME").mkdir()
+    options = {"precision_loss": True, "priority": "Memory", "sustained": True, "threads": 2}
+    options["kernel_cache"] = f"/opt/{cache.name}"
+    variables = {f"edgeprov_tflite_{name}": value for name, value in options.items()}
+    board = provision(lab, models.tflite(tmp_path), **variables).board
+    assert board["smoke"][0]["verdict"] == "passed"
+    assert [*cache.glob("tflite-model-*.bin")]
+    again = lab.ssh(f"cd /opt/edgeprov/current && {board['smoke_commands']['tflite']} 2>&1")
+    assert "from serialized data" in again
+
+
+@pytest.mark.parametrize("driver", ["absent", "broken"])
+def test_the_cpu_is_used_only_if_the_inventory_allows_it(lab, tmp_path, driver):
+    if driver == "absent":
+        (lab.root / "etc/OpenCL/vendors/pocl.icd").unlink()
+    broken = {"edgeprov_env": {"POCL_DEVICES": "none"}}
+    model, cause = (
+        models.tflite(tmp_path),
+        "no OpenCL driver" if driver == "absent" else "CPU alone",
+    )
+    provision(lab, model, **broken).failed(cause)
+    run = provision(lab, model, **broken, edgeprov_tflite_cpu_fallback=True)
+    [smoke] = run.board["smoke"]
+    assert (run.status, smoke["verdict"], smoke["device"]) == (0, "unproven", "CPU only")
+    assert "it ran on the CPU alone: the GPU delegate could not be applied (" in smoke["cause"]
+    assert not lab.provision().board["changed"]
+
+
+def test_a_phone_gets_it_from_aars(lab, kit, tmp_path):
+    """The AARs are stand-ins, which hold the real library as it was built for Linux."""
+    subprocess.run(["tar", "-xf", lab.cache.get(kit.software[0]).archive], cwd=tmp_path, check=True)
+    real, empty = tmp_path / "lib/libtensorflowlite.so", tmp_path / "empty.so"
+    subprocess.run(["patchelf", "--set-soname", "libtensorflowlite_jni.so", real], check=True)
+    subprocess.run(["gcc", "-shared", "-xc", "/dev/null", "-o", empty], check=True)
+    aars = {}
+    for option, file, name in (("runtime", real, "jni"), ("delegate", empty, "gpu_jni")):
+        with zipfile.ZipFile(tmp_path / f"{option}.aar", "w") as aar:
+            aar.write(file, f"jni/{ANDROID_ABIS[controller_arch()]}/libtensorflowlite_{name}.so")
+        aars[f"edgeprov_tflite_{option}_aar"] = local_file(tmp_path / f"{option}.aar")
+    with Phone(lab, "android-mali", controller_arch()) as phone:
+        lab.write_hosts({"phone": phone.variables | TFLITE | aars})
+        assert lab.provision().passed()["smoke"][0]["split"]["delegated"] == 67

@@ -1,0 +1,4 @@
+/* A stand-in. */
+#include "macro.h"
+
+const char *LITE_get_last_error(void);

@@ -1,0 +1,1 @@
+cross_build_linux_arm_inference.sh
