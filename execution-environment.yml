@@ -26,8 +26,8 @@ additional_build_steps:
     # A job does not run as root, so it could not install these itself.
     - >-
       RUN apt-get update && apt-get install -y --no-install-recommends
-      openssh-client g++ g++-aarch64-linux-gnu g++-arm-linux-gnueabihf bubblewrap mmdebstrap
-      debian-archive-keyring cmake make git patchelf python3 protobuf-compiler
+      openssh-client adb g++ g++-aarch64-linux-gnu g++-arm-linux-gnueabihf bubblewrap mmdebstrap
+      debian-archive-keyring cmake make ninja-build git patchelf python3 protobuf-compiler
       libprotobuf-dev xz-utils && rm -rf /var/lib/apt/lists/*
     - COPY _build/wheels /tmp/wheels
     - RUN $PYCMD -m pip install --no-cache-dir /tmp/wheels/*.whl && rm -r /tmp/wheels

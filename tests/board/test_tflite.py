@@ -1,5 +1,6 @@
 """The real TensorFlow Lite and its real GPU delegate, on PoCL."""
 
+import shutil
 import subprocess
 import zipfile
 
@@ -116,3 +117,16 @@ def test_a_phone_gets_it_from_aars(lab, kit, tmp_path):
     with Phone(lab, "android-mali", controller_arch()) as phone:
         lab.write_hosts({"phone": phone.variables | TFLITE | aars})
         assert lab.provision().passed()["smoke"][0]["split"]["delegated"] == 67
+
+
+@pytest.mark.slow
+def test_it_is_cross_built_for_arm64_debian_11_and_runs_there(lab, warm_cache, tmp_path):
+    target = {"edgeprov_arch": "arm64", "edgeprov_release": "bullseye"}
+    for part in Plan.assumed(board_of(**VIRTUAL | TFLITE | target)).kits["tflite"].software:
+        make(warm_cache, part)
+    shutil.rmtree(lab.cache.root / "builds")
+    lab.borrow_builds(warm_cache)
+    model = models.tflite(tmp_path, quantised=True)
+    [smoke] = provision(lab, model, **target, edgeprov_smoke_timeout=3000).board["smoke"]
+    assert (smoke["verdict"], smoke["split"]["delegated"]) == ("passed", 2), smoke
+    assert smoke["cpu_latency_ms"]

@@ -61,7 +61,7 @@ def test_rknns_toolkit_converts_resnet18_and_its_simulator_agrees(lab, profile, 
 def test_an_operator_that_the_npu_lacks_is_named(lab, tmp_path):
     own = {"edgeprov_models": {"own": declare(tmp_path, network("Sin"))}}
     make(lab.cache, model := rknn_model(**own, edgeprov_rknn_model="own"))
-    assert Findings.read(lab.cache, model).on_cpu == {"Sin": 1}
+    assert Findings.read(lab.cache, model).on_cpu == {"Reshape": 1, "Sin": 1}
 
 
 def test_a_simulation_past_the_tolerance_is_refused(lab):
