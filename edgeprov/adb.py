@@ -36,7 +36,7 @@ _ADVICE = {
     ),
     "not found": (
         "is not attached. Check its cable and that USB debugging is on, and give ansible_host its "
-        "serial as `adb devices` lists it"
+        "serial as `adb devices` lists it. An address needs ansible_port, usually 5555"
     ),
 }
 

@@ -37,7 +37,8 @@ def choose(board: Board, facts: Facts) -> Driver:
         return Driver(library.path, tuple(f"{lib.path} {lib.stamp}" for lib in (library, *behind)))
     if board.settings.opencl_driver:
         return declared(board)
-    if any(e.accelerator == "opencl" and not e.may_use_cpu for e in board.engines.values()):
+    users = [engine for engine in board.engines.values() if engine.accelerator == "opencl"]
+    if any(board.settings.opencl_library or not engine.may_use_cpu for engine in users):
         raise EdgeprovError(_absence(board, facts))
     return Driver(absent=True)
 

@@ -50,15 +50,12 @@ def search_path(toolchain: Toolchain | None, root: Path | None, workspace: Path)
     """Folders for a PATH that leads to a toolchain's compilers, for work in that folder."""
     # SCons is a dependency of this package, whose scripts need not be on the PATH.
     programs = {"scons": [sys.executable, "-m", "SCons"]}
-    if toolchain and root:
-        compilers = (toolchain.cc, toolchain.cxx)
+    compilers = (toolchain.cc, toolchain.cxx) if toolchain else ()
+    if root:
         programs |= {name: [*sandbox(root, workspace), name] for name in compilers}
-    of_the_ndk = [str(toolchain.ndk.programs)] if toolchain and toolchain.ndk else []
-    return [
-        str(write_programs(programs, workspace / "toolchain")),
-        *os.get_exec_path(),
-        *of_the_ndk,
-    ]
+    if toolchain and toolchain.ndk:
+        programs |= {name: [str(toolchain.ndk.programs / name)] for name in compilers}
+    return [str(write_programs(programs, workspace / "toolchain")), *os.get_exec_path()]
 
 
 def local_compiler(toolchain: Toolchain, root: Path | None, workspace: Path) -> str:

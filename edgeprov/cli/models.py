@@ -29,9 +29,11 @@ class ModelReport(Findings):
         if self.error:
             return [f"refused: {self.error}"]
         on_cpu = describe_operators(self.on_cpu)
-        placement = f"every operator runs on the {self.runs_on}"
-        if on_cpu or not self.runs_on:
-            placement = f"on the CPU: {on_cpu or 'what the delegate refuses on the board'}"
+        placement = (
+            f"on the CPU: {on_cpu}" if on_cpu else f"every operator runs on the {self.runs_on}"
+        )
+        if not self.runs_on:
+            placement = "where its operators run is not known before a board has it"
         return [placement, *dict.fromkeys(map(str, self.images)), f"converted: {self.archive}"]
 
 

@@ -15,7 +15,7 @@ from edgeprov.config.host import BOARDS, Host, Reading, Variable
 from edgeprov.config.lockfile import Lockfile
 from edgeprov.config.problems import InvalidLabError
 from edgeprov.config.profiles import Profile, load_profiles
-from edgeprov.config.settings import Settings
+from edgeprov.config.settings import ANDROID_TMP, DriverPackage, Settings
 from edgeprov.engines import ENGINES
 from edgeprov.errors import InputError
 
@@ -84,6 +84,8 @@ def _read_board(
         lock=locks(host.inventory_file.parent),
     )
     _check_combinations(reading, board)
+    if board.over_adb and settings.system == "android":
+        _check_phone(reading, settings)
     return board
 
 
@@ -107,6 +109,14 @@ def _check_combinations(reading: Reading, board: Board) -> None:
             reading.report("edgeprov_arch", "only Arm boards can be emulated; remove it")
         elif board.assumed_abi.release not in RELEASES:
             reading.report("edgeprov_release", "an emulated board needs a release; add it")
+
+
+def _check_phone(reading: Reading, settings: Settings) -> None:
+    if not settings.prefix.startswith(f"{ANDROID_TMP}/"):
+        cause = f"adb's shell can run programs only under {ANDROID_TMP}; choose a folder there"
+        reading.report("edgeprov_prefix", cause)
+    if isinstance(settings.opencl_driver, DriverPackage):
+        reading.report("edgeprov_opencl_driver", "Android has no apt; give a .so, or remove it")
 
 
 def _profile(reading: Reading) -> Profile | None:

@@ -33,13 +33,13 @@ from edgeprov.sources.choice import File, Url, by_key
 
 KEEP = "keep"
 """In place of a governor's name: leave the governor alone."""
+ANDROID_TMP = "/data/local/tmp"
 
 _COMMON_GOVERNORS = (
     *(KEEP, "performance", "powersave", "userspace", "ondemand", "conservative", "schedutil"),
     *("interactive", "simple_ondemand", "dmc_ondemand", "rknpu_ondemand", "msm-adreno-tz"),
 )
 _SYSTEM_FOLDERS = {"/", "/etc", "/home", "/opt", "/root", "/tmp", "/usr", "/usr/local", "/var"}
-_ANDROID_TMP = PurePosixPath("/data/local/tmp")
 _SESSION_VARIABLES = {"PATH", "HOME", "SHELL", "USER", "LOGNAME", "IFS"}
 
 
@@ -56,12 +56,8 @@ def _engine(name: str) -> str:
     return name
 
 
-def _prefix(text: str, info: ValidationInfo) -> str:
+def _prefix(text: str) -> str:
     path = PurePosixPath("/", text.lstrip("/"))
-    if info.data.get("system") == "android" and _ANDROID_TMP not in path.parents:
-        raise ValueError(
-            f"adb's shell can run programs only under {_ANDROID_TMP}; choose a folder there"
-        )
     if str(path) in _SYSTEM_FOLDERS or ".." in path.parts:
         raise ValueError(f"{text!r} is not a folder of edgeprov's own, such as /opt/edgeprov")
     if re.search("[:;]", text):
@@ -207,4 +203,4 @@ class Settings(Strict):
     @classmethod
     def _androids_prefix(cls, values: dict[str, Any]) -> dict[str, Any]:
         android = str(values.get("system")).strip().lower() == "android"
-        return {"prefix": f"{_ANDROID_TMP}/edgeprov"} | values if android else values
+        return {"prefix": f"{ANDROID_TMP}/edgeprov"} | values if android else values

@@ -1,7 +1,7 @@
 """What edgeprov needs to know of an engine."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -18,6 +18,13 @@ from edgeprov.proof.answers import Answer
 
 Evidence = Literal["run", "built", "documented"]
 Accelerator = Literal["opencl", "npu", "cpu"]
+
+
+def toolchain_evidence(toolchain: Toolchain, run: Container[tuple[str, str | None]]) -> Evidence:
+    """From the architectures and releases for which an engine has been built and has run."""
+    release = toolchain.release.codename if toolchain.release else None
+    has_run = toolchain.system == "linux" and (toolchain.arch, release) in run
+    return "run" if has_run else "documented"
 
 
 @dataclass(frozen=True)

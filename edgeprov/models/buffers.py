@@ -27,7 +27,7 @@ def store(values: Array, spec: Spec) -> Array:
         return np.asarray(steps.clip(limits.min, limits.max)).astype(stored)
     with np.errstate(invalid="ignore"):
         result = values.astype(stored)
-    if is_integer(spec.dtype) and not np.array_equal(result.astype(values.dtype), values):
+    if is_integer(spec.dtype) and result.tolist() != values.tolist():
         raise EdgeprovError(
             f"its input has values that {spec.dtype} cannot hold. Declare input.quantisation, "
             "such as {scale: 0.00392157} for pixels from 0 to 255"
@@ -50,10 +50,20 @@ def decode(buffer: bytes, spec: Spec) -> list[float]:
     return real_values(np.frombuffer(buffer, element_type(spec.dtype)), spec)
 
 
+def save(file: Path, values: Array) -> None:
+    """A .npy file cannot name the types that are not NumPy's own."""
+    foreign = hasattr(ml_dtypes, values.dtype.name)
+    np.save(file, values.view(f"u{values.itemsize}") if foreign else values)
+
+
+def load(file: Path, spec: Spec) -> Array:
+    return np.asarray(np.load(file)).view(element_type(spec.dtype))
+
+
 def read_npy(file: Path, key: str) -> Array:
     try:
         with file.open("rb") as stream:
-            values = np.lib.format.read_array(stream)
+            values = np.atleast_1d(np.lib.format.read_array(stream))
     except ValueError as error:
         raise EdgeprovError(f"its {key} is not a .npy file of numbers: {error}") from error
     if values.dtype.kind not in "biufc":

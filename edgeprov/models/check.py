@@ -54,7 +54,7 @@ class Findings(BaseModel):
     images: list[Image] = []
     """The widest and the tallest, if the engine keeps tensors as images."""
     runs_on: Literal["GPU", "NPU", "CPU"] | None = "GPU"
-    """Where the other operators run. None if only a board can tell."""
+    """Where the other operators run. None if that is not known."""
     quantised: bool = False
 
     @classmethod

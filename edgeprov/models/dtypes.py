@@ -60,12 +60,12 @@ SIZES = {dtype.name: dtype.size for dtype in DTYPES if dtype.size}
 
 RKNN_TYPES = (
     *("float32", "float16", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"),
-    *("bool", "int4"),
+    "bool",
 )
-"""In the order of their numbers in RKNN's API."""
+"""Those that it takes a buffer of. Its int4 is packed."""
 _SYNONYMS = {"fp32": "float32", "fp16": "float16", "single": "float32", "bool_": "bool"}
 _SYNONYMS |= dict.fromkeys(("str", "str_", "bytes", "bytes_"), "object")
-_SYNONYMS |= {f"rknn_tensor_{name}": name for name in RKNN_TYPES}
+_SYNONYMS |= {f"rknn_tensor_{name}": name for name in (*RKNN_TYPES, "int4")}
 
 
 def _spellings(dtype: DType) -> list[str]:

@@ -6,14 +6,14 @@ import numpy as np
 from PIL import Image
 
 from edgeprov.errors import EdgeprovError
-from edgeprov.models.buffers import Array, read_npy, store
+from edgeprov.models.buffers import Array, read_npy, save, store
 from edgeprov.models.declaration import Input
 from edgeprov.models.model import INPUT, PICTURE
 from edgeprov.models.tensors import Spec
 
 
 def write(declared: Input, spec: Spec, file: Path, out: Path) -> Array:
-    np.save(out / INPUT, values := read(declared, spec, file))
+    save(out / INPUT, values := read(declared, spec, file))
     if not declared.tensor:
         Image.open(file).convert("RGB").save(out / PICTURE)  # For programs that preprocess it.
     return values

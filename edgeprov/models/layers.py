@@ -93,6 +93,8 @@ def _lack(graph: onnx.GraphProto, constants: dict[str, Any], shapes: dict[str, A
         odd = [f"{k}={v}" for k, v in given.items() if _ONLY_VALUES.get(k, v) != v]
         if (len(node.input) - fixed, fixed) != _OPERATORS[node.op_type]:
             odd.append(f"{fixed} constant inputs")
+        elif node.op_type.endswith(("Conv", "Pool")) and len(shapes[node.output[0]]) != 4:
+            odd.append("other than two spatial dimensions")
         elif any(len(set(values)) > 1 for values in _window(node, constants)):
             odd.append("a window that is not square")
         elif node.op_type == "Flatten" and max(shapes[node.input[0]][2:], default=1) > 1:

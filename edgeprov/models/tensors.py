@@ -40,7 +40,8 @@ class Spec(BaseModel):
 
     def __str__(self) -> str:
         quantised = f" ({self.quantisation})" if self.quantisation else ""
-        return f"{self.dtype} {self.shape}{quantised}, {self.count} elements"
+        layout = f" {self.layout.upper()}" if self.layout else ""
+        return f"{self.dtype} {self.shape}{layout}{quantised}, {self.count} elements"
 
     @property
     def count(self) -> int:

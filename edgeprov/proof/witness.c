@@ -32,7 +32,10 @@ static struct device {
 } devices[MOST_DEVICES];
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void testify(void);
+
 __attribute__((constructor)) static void find_driver(void) {
+    atexit(testify); /* Android runs a library's destructors only if it is closed. */
     void *driver = dlopen(DRIVER, RTLD_LAZY);
     queue_info = (get_info *)dlsym(driver, "clGetCommandQueueInfo");
     device_info = (get_info *)dlsym(driver, "clGetDeviceInfo");
@@ -66,7 +69,7 @@ int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t dimensions, c
     return status;
 }
 
-__attribute__((destructor)) static void testify(void) {
+static void testify(void) {
     const char *path = getenv("EDGEPROV_WITNESS");
     FILE *file = path ? fopen(path, "a") : NULL;
     if (!file) return;

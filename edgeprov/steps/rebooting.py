@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from edgeprov import drift
+from edgeprov.board import governors
 from edgeprov.errors import EdgeprovError, OrphanedError, UnreachableError
 from edgeprov.steps import trial
 from edgeprov.steps.run import Run
@@ -15,7 +16,7 @@ _BOOT_SCRIPT_SECONDS = 60
 
 
 def reboot(run: Run) -> None:
-    """Nothing is repaired afterwards, so that what passes is the board's own doing."""
+    """No Linux board is repaired afterwards, so that what passes is its own doing."""
     boot, patience = run.state.facts.boot, run.board.settings.reboot_timeout
     if not boot:
         raise EdgeprovError("it has no /proc/sys/kernel/random/boot_id, which shows a reboot")
@@ -32,6 +33,8 @@ def reboot(run: Run) -> None:
     def in_force() -> bool:
         return all(governor.in_force for governor in run.plan.governors)
 
+    if run.state.facts.android and not in_force():  # It has no boot script.
+        run.set_governors(governors.arguments(run.plan.governors))
     if not in_force():
         _eventually(run, in_force, min(patience, _BOOT_SCRIPT_SECONDS))
     plan, state = run.plan, run.state

@@ -98,18 +98,26 @@ class Run:
         self.state.outcome = Outcome.planned(plan, self.cache)
         self.state.build_host = host.name if host else self.board.name
 
+    @property
+    def _needs_root(self) -> bool:
+        facts = self.state.facts
+        if facts.android and not (facts.privileged or facts.androids_root):
+            raise EdgeprovError(
+                f"adb's shell cannot write to {self.board.settings.prefix}, as happens after a "
+                "run under `adb root`. Run `adb root` again"
+            )
+        return not facts.privileged
+
     def as_root(
         self, script: str, *arguments: str, data: bytes = b"", extra: Allowance = USUAL
     ) -> Reply:
-        root = not self.state.facts.privileged
-        reply = self.shell.run(script, *arguments, root=root, data=data, extra=extra)
+        reply = self.shell.run(script, *arguments, root=self._needs_root, data=data, extra=extra)
         self.report.changed = True
         return reply
 
     def set_governors(self, arguments: Iterable[str]) -> None:
-        """On Android, this alone needs root."""
-        facts = self.state.facts
-        root = facts.androids_root == "su" or not facts.privileged
+        """On Android this needs root even where the prefix does not."""
+        root = self._needs_root or self.state.facts.androids_root == "su"
         self.report.changed = True  # Even if only some are set.
         self.shell.run("governors", self.board.settings.prefix, *arguments, root=root)
 

@@ -20,7 +20,7 @@ description:
   - Android has no Python, so of Ansible's own modules only raw works there.
 options:
   host:
-    description: The serial that `adb devices` lists, or an address with or without its port.
+    description: The serial that `adb devices` lists, or an address. That needs a port.
     type: string
     vars: [{name: inventory_hostname}, {name: ansible_host}]
   port:

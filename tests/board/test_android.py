@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from edgeprov.config.problems import InvalidLabError
+from edgeprov.adb import CONNECTION
 from edgeprov.plan import Plan
 from support import npu, standins
 from support.lab import board_of, snapshot
@@ -43,7 +43,7 @@ def test_the_sandbox_has_no_network_no_vsock_and_no_tools_but_toybox(phone):
     assert phone.shell("cat /proc/self/net/route").count("\n") <= 1
     assert phone.shell("echo $PATH") == "/system/bin\n"
     own = {path.name for path in (phone.root / "system/bin").iterdir() if not path.is_symlink()}
-    assert own == {"sh", "toybox", "getprop"}
+    assert own == {"sh", "toybox", "getprop", "reboot"}
 
 
 def test_an_unrooted_phone_from_first_provision_to_removal(lab, phone, tmp_path):
@@ -82,6 +82,12 @@ def test_a_rooted_phone_has_its_governors_set_and_put_back(lab, phone):
     (phone.root / GPU).write_text("simple_ondemand\n")
     phone.shell(f"sh /{PREFIX}/current/boot.sh")
     assert (phone.root / GPU).read_text() == "performance\n"
+
+    assert lab.provision("--reboot").status == 0
+    assert (phone.root / "data/rebooted").exists()
+    assert (phone.root / GPU).read_text() == "performance\n"
+    (phone.root / "data/fingerprint").write_text("another/image")
+    assert "in another/image; the proof was made on" in lab.edgeprov("status").stdout
     assert lab.edgeprov("remove", "--board", "phone").status == 0
     assert (phone.root / GPU).read_text() == "simple_ondemand\n"
 
@@ -150,6 +156,9 @@ def test_a_phone_that_hangs_or_goes_away_in_a_command_is_unreachable(lab, phone)
 def test_what_is_not_the_declared_device_is_refused(lab, phone):
     declare(phone, edgeprov_board="rk3568")
     lab.provision().failed("it runs Android, and is declared as Linux")
+    (phone.root / PREFIX).mkdir(mode=0o555)
+    declare(phone)
+    lab.provision().failed("as happens after a run under `adb root`")
     declare(phone, ansible_connection="ssh", edgeprov_virtual=False)
     lab.provision().failed("Set ansible_connection: edgeprov.lab.adb")
 
@@ -164,5 +173,14 @@ def test_each_abi_is_built_by_its_own_compiler(tmp_path, arch, compiler):
     assert plan.board.settings.prefix == f"/{PREFIX}"
     assert plan.kits["paddle_lite"].software[1].commands[0].argv[0] == f"{compiler}++"
     assert plan.witness.commands[0].argv[0] == compiler
-    with pytest.raises(InvalidLabError, match="only under /data/local/tmp"):
-        board_of(**android, edgeprov_prefix="/sdcard/edgeprov")
+
+
+def test_a_phone_is_not_asked_for_what_android_cannot_do(cold_lab):
+    phone = {"edgeprov_board": "android-mali", "edgeprov_android_ndk": ndk(cold_lab.folder)}
+    phone |= {"edgeprov_prefix": "/opt/lab", "edgeprov_opencl_driver": {"package": "libmali"}}
+    cold_lab.write_hosts({"only-built-for": phone})
+    assert cold_lab.edgeprov("validate").status == 0
+    cold_lab.write_hosts({"phone": phone | {"ansible_connection": CONNECTION}})
+    refusal = cold_lab.edgeprov("validate").stderr
+    assert "only under /data/local/tmp" in refusal
+    assert "Android has no apt" in refusal

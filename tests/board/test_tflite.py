@@ -1,4 +1,4 @@
-"""The real TensorFlow Lite and its real GPU delegate, on PoCL."""
+"""The real TensorFlow Lite and its real GPU delegate, on PoCL. Its builds are too long for CI."""
 
 import shutil
 import subprocess
@@ -11,6 +11,8 @@ from edgeprov.plan import Plan
 from support import models
 from support.lab import VIRTUAL, board_of, local_file, make
 from support.phone import Phone
+
+pytestmark = pytest.mark.slow
 
 TFLITE = {"edgeprov_engines": "tflite"}
 
@@ -40,7 +42,7 @@ def test_resnet18_is_delegated_whole_and_matches_onnx_runtime(lab):
 
 
 def test_a_split_graph_fails_under_the_share_and_is_reported_either_way(lab, tmp_path):
-    model = models.tflite(tmp_path, "RELU", "RELU", "ROUND", "RELU")
+    model = models.tflite(tmp_path, "RELU", "RELU", "ROUND", "RELU", half_weights=True)
     run = provision(lab, model)
     board = run.failed("took 3 of 6 nodes, in 2 partitions; not ROUND", "min_delegated, 90%")
     assert board["smoke"][0]["on_cpu"] == {"AVERAGE_POOL_2D": 1, "RELU": 1, "ROUND": 1}
@@ -50,12 +52,12 @@ def test_a_split_graph_fails_under_the_share_and_is_reported_either_way(lab, tmp
     assert (smoke["verdict"], smoke["on_cpu"]) == ("passed", {"ROUND": 1})
     assert (smoke["split"]["delegated"], smoke["split"]["partitions"]) == (5, 3)
 
-    # The same counts, from the delegate's log alone.
+    # From the delegate's log alone, which counts the two nodes that expand the weights.
     (script := tmp_path / "own.sh").write_text(
         f"#!/bin/sh\ncd $EDGEPROV_ROOT && {run.board['smoke_commands']['tflite']} >/dev/null\n"
     )
     said = lab.edgeprov("run", script).stdout
-    assert "TensorFlow Lite split the graph: the delegate took 5 of 6 nodes; not ROUND" in said
+    assert "TensorFlow Lite split the graph: the delegate took 5 of 8 nodes; not " in said
 
     stricter = provision(
         lab, model, edgeprov_tflite_min_delegated=84, edgeprov_tflite_max_partitions=2
@@ -75,7 +77,7 @@ def test_a_quantised_model_is_fed_and_read_as_declared(lab, tmp_path):
 
 
 def test_its_options_reach_the_delegate_and_its_kernels_are_cached(lab, tmp_path):
-    (cache := lab.root / "opt/it's $HOME").mkdir()
+    cache = lab.root / "opt/it's $HOME"
     options = {"precision_loss": True, "priority": "Memory", "sustained": True, "threads": 2}
     options["kernel_cache"] = f"/opt/{cache.name}"
     variables = {f"edgeprov_tflite_{name}": value for name, value in options.items()}
@@ -84,6 +86,8 @@ def test_its_options_reach_the_delegate_and_its_kernels_are_cached(lab, tmp_path
     assert [*cache.glob("tflite-model-*.bin")]
     again = lab.ssh(f"cd /opt/edgeprov/current && {board['smoke_commands']['tflite']} 2>&1")
     assert "from serialized data" in again
+    nowhere = {"edgeprov_tflite_kernel_cache": "/usr/cache", "edgeprov_tflite_cpu_fallback": True}
+    provision(lab, models.tflite(tmp_path), **nowhere).failed("cannot write to /usr/cache")
 
 
 @pytest.mark.parametrize("driver", ["absent", "broken"])
@@ -119,7 +123,6 @@ def test_a_phone_gets_it_from_aars(lab, kit, tmp_path):
         assert lab.provision().passed()["smoke"][0]["split"]["delegated"] == 67
 
 
-@pytest.mark.slow
 def test_it_is_cross_built_for_arm64_debian_11_and_runs_there(lab, warm_cache, tmp_path):
     target = {"edgeprov_arch": "arm64", "edgeprov_release": "bullseye"}
     for part in Plan.assumed(board_of(**VIRTUAL | TFLITE | target)).kits["tflite"].software:

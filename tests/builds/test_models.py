@@ -144,7 +144,7 @@ def test_a_declared_shape_fixes_an_open_one_and_a_tensor_is_used_as_it_is(cache,
 
 
 def test_compute_librarys_program_names_what_it_lacks(cache, tmp_path):
-    with pytest.raises(EdgeprovError, match="its smoke program has no Erf"):
+    with pytest.raises(EdgeprovError, match="converter has no Erf"):
         checked(cache, "acl", declare(tmp_path, network("Erf")))
     model = network()
     model.graph.node[0].attribute.append(helper.make_attribute("dilations", [2, 2]))

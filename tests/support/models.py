@@ -42,14 +42,20 @@ def light(folder, answer=2):
     return {"edgeprov_models": {"light": own}, "edgeprov_acl_model": "light"}
 
 
-def tflite(folder, *operators, quantised=False):
+def tflite(folder, *operators, quantised=False, half_weights=False):
     """Such a network in TensorFlow Lite's words, declared. Quantised, it is INT8 throughout."""
     writer, shape = Writer(), [1, 8, 8, 4]
     weights = np.random.default_rng(0).uniform(0, 0.01, (4, 1, 1, 3)).astype(np.float32)
     bias, scales = np.array([0, 0.7, 3.25, 1], np.float32), [1 / 255, 1e-4, 1e-4 / 255]
     if quantised:
         weights, bias = (weights / scales[1]).astype(np.int8), (bias / scales[2]).astype(np.int32)
-    inputs = [writer.tensor([1, 8, 8, 3]), writer.constant(weights), writer.constant(bias)]
+
+    def constant(values):
+        if not half_weights:
+            return writer.constant(values)
+        return writer.operator("DEQUANTIZE", [writer.constant(values.astype("f2"))], values.shape)
+
+    inputs = [writer.tensor([1, 8, 8, 3]), constant(weights), constant(bias)]
     last = writer.operator("CONV_2D", inputs, shape, schema.Conv2DOptionsT(strideW=1, strideH=1))
     for operator in operators:
         last = writer.operator(operator, [last], shape)

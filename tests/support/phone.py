@@ -118,18 +118,25 @@ class Phone:
             shutil.rmtree(self.root / name, ignore_errors=True)
         (self.root / "data/local/tmp").mkdir(parents=True)
         abis = ANDROID_ABIS[self.arch] + ",armeabi-v7a,armeabi" * (self.arch == "arm64")
-        getprop = f"case $1 in *abilist) echo {abis} ;; *platform) echo {platform_name} ;; esac"
+        scripts = {
+            "getprop": f"case $1 in *abilist) echo {abis} ;; *platform) echo {platform_name} ;; "
+            "*fingerprint) cat /data/fingerprint ;; esac",
+            "reboot": "cp -R /var/lib/virtual-board/sys/devices /sys; touch /data/rebooted; "
+            "cat /run/proc/sys/kernel/random/uuid >/proc/sys/kernel/random/boot_id",
+        }
+        for name, text in scripts.items():
+            self._write_program(name, f"#!/system/bin/sh\n{text}\n")
         loader = f"/usr/lib/{TRIPLES[self.arch]}/libOpenCL.so.1"
-        write_tree(
-            self.root,
-            {"system/bin/getprop": f"#!/system/bin/sh\n{getprop}\n"},
-            {"bin": "system/bin", "vendor/lib64/libOpenCL.so": loader},
-        )
-        (self.root / "system/bin/getprop").chmod(0o755)
+        links = {"bin": "system/bin", "vendor/lib64/libOpenCL.so": loader}
+        write_tree(self.root, {"data/fingerprint": "stand/in"}, links)
+        (self.root / "etc").chmod(0o555)
+
+    def _write_program(self, name, text):
+        (self.root / "system/bin" / name).write_text(text)
+        (self.root / "system/bin" / name).chmod(0o755)
 
     def give_root(self):
-        (self.root / "system/bin/su").write_text(_SU)
-        (self.root / "system/bin/su").chmod(0o755)
+        self._write_program("su", _SU)
 
     def __enter__(self):
         command = self.virtual.server_command(_OF_THE_BOARD)
@@ -173,6 +180,7 @@ class Phone:
         self._sandbox.kill()
         self._sandbox.communicate()
         shutil.rmtree(self._sockets)
+        (self.root / "etc").chmod(0o755)
 
     def start(self, command):
         """In the sandbox, and not through adb."""

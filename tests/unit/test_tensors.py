@@ -64,9 +64,16 @@ def test_a_quantised_buffer_gives_back_its_values_within_half_a_step(dtype, scal
 def test_values_past_the_range_saturate_and_are_never_wrapped():
     spec = Spec(dtype="int8", shape=[2], quantisation=Quantisation(scale=0.5, zero_point=-1))
     assert buffers.store(np.array([-900.0, 900.0]), spec).tolist() == [-128, 127]
-    for values in ([0.5, 1], [300, 1]):
-        with pytest.raises(EdgeprovError, match="values that uint8 cannot hold"):
-            buffers.store(np.array(values), Spec(dtype="uint8", shape=[2]))
+    for values, dtype in (([0.5], "uint8"), ([300], "uint8"), (np.uint8([200]), "int8")):
+        with pytest.raises(EdgeprovError, match=f"values that {dtype} cannot hold"):
+            buffers.store(np.array(values), Spec(dtype=dtype, shape=[1]))
+
+
+@pytest.mark.parametrize("dtype", SIZES)
+def test_every_type_survives_the_models_folder(tmp_path, dtype):
+    spec = Spec(dtype=dtype, shape=[2])
+    buffers.save(tmp_path / "input.npy", buffers.store(np.array([1.0, 0.0]), spec))
+    assert buffers.load(tmp_path / "input.npy", spec).astype(complex).tolist() == [1, 0]
 
 
 def test_a_buffer_of_another_size_is_refused():

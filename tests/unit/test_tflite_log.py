@@ -90,7 +90,7 @@ def verdict(*records, said=(), testimony=(), output="float32 1,3 0 0", data=None
     )
 
 
-WHOLE, MALI = ("nodes 3", "step gpu", "applied"), ["9\t4\t1.2\tMali-G52"]
+WHOLE, MALI = ("node 3", "node 19", "step gpu", "applied"), ["9\t4\t1.2\tMali-G52"]
 
 
 def test_an_accelerator_that_was_only_registered_is_no_pass():
@@ -98,7 +98,7 @@ def test_an_accelerator_that_was_only_registered_is_no_pass():
     said += ["INFO: Created TensorFlow Lite delegate for GPU.", REPLACING.format(3, 3, XNNPACK, 1)]
     assert verdict(*WHOLE, said=said, testimony=MALI).verdict == "passed"
     assert verdict(*WHOLE, said=said).verdict == "unproven"
-    for records in ((), ("nodes 1", "step 32 My Op", "applied")):
+    for records in ((), ("node 32 My Op", "step 32 My Op", "applied")):
         assert verdict(*records, said=said, testimony=MALI).verdict == "failed"
         allowed = verdict(*records, said=said, cpu_fallback=True)
         assert (allowed.verdict, allowed.device, allowed.cpu_only) == ("unproven", "CPU only", True)
@@ -117,7 +117,7 @@ def test_outputs_are_dequantised_and_a_mismatch_shows_both_sides():
     assert "2 bytes arrived" in of(10, 20).cause
 
 
-@given(st.lists(st.sampled_from(["nodes", "step", "applied", "output", "data"])), st.data())
+@given(st.lists(st.sampled_from(["node", "step", "applied", "output", "data"])), st.data())
 def test_garbage_never_passes_and_never_raises(kinds, data):
     records = [f"{kind} {data.draw(st.text() | st.integers().map(str))}" for kind in kinds]
     said = data.draw(st.lists(st.text() | st.sampled_from([UNSUPPORTED, PARTLY, NOTHING])))

@@ -7,9 +7,12 @@ PATH=$PATH:/usr/sbin:/sbin
 tab=$(printf '\t')
 newline='
 '
-android=false shared_tmp=/tmp
-if [ /bin/sh -ef /system/bin/sh ]; then
-    android=true shared_tmp=/data/local/tmp
+
+on_android() { [ /bin/sh -ef /system/bin/sh ]; }
+
+shared_tmp=/tmp
+if on_android; then
+    shared_tmp=/data/local/tmp
     export TMPDIR=$shared_tmp
 fi
 
@@ -41,7 +44,7 @@ one_line() { while read -r line; do printf '%s ' "$line"; done; }
 elf_header() { head -c 20 "$1" 2>/dev/null | od -b | one_line; }
 
 probe_identity() {
-    if [ "$(id -u)" = 0 ] || [ -w /etc ] || $android; then say privileged true; fi
+    if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi
     say release "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)"
     say elf "$(elf_header /bin/sh)"
 }

@@ -1,11 +1,11 @@
 # shellcheck shell=sh
-# shellcheck disable=SC2154 # lib.sh sets tab and android.
+# shellcheck disable=SC2154 # lib.sh sets tab.
 # probe PREFIX LIBRARY PATH...: say all that a plan needs to know. Changes nothing.
 # LIBRARY is the user's choice of OpenCL library, or empty. Each PATH is a place where a hook may
 # be, or a sign of which hooks apply; relative ones are in the home folder.
 
 export LC_ALL=C # Libraries are searched as bytes.
-prefix=$1 chosen_library=$2
+prefix=$1 chosen_library=$2 image=''
 shift 2
 
 first_line() { head -n 1 "$1" 2>/dev/null || true; }
@@ -17,6 +17,9 @@ texts() { if command -v tr >/dev/null; then tr '\000' '\n'; else strings; fi; }
 probe_android() {
     say abis "$(getprop ro.product.cpu.abilist)"
     say compatible "$(getprop ro.board.platform)"
+    [ -e "$prefix" ] && [ ! -w "$prefix" ] || say privileged true
+    # Its drivers change with the vendor's image, whose files all have one date.
+    image=" in $(getprop ro.vendor.build.fingerprint)"
     if [ "$(id -u)" = 0 ]; then
         say root adbd
     elif su=$(command -v su) && [ "$(timeout 20 "$su" 0 sh -c 'id -u' </dev/null 2>/dev/null)" = 0 ]; then
@@ -28,7 +31,7 @@ probe_system() {
     probe_identity
     say home "${HOME-}"
     say shell "${SHELL-}"
-    say kernel "$(uname -rv)"
+    say kernel "$(uname -rv)$image"
     say boot "$(first_line /proc/sys/kernel/random/boot_id)"
     say compiler "$(g++ --version 2>/dev/null | head -n 1)"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
@@ -66,7 +69,7 @@ probe_npus() {
 }
 
 candidate_folders() {
-    if $android; then
+    if on_android; then
         printf '%s\n' /vendor/lib64 /vendor/lib /system/lib64 /system/lib /vendor/lib*/egl /system/lib*/egl
     fi
     cat /etc/ld.so.conf /etc/ld.so.conf.d/*.conf 2>/dev/null | grep '^/' || true
@@ -166,7 +169,7 @@ for tool in sha256sum tar zcat od readlink sed; do
     command -v $tool >/dev/null || die "the board has no $tool; add it to the image"
 done
 [ -e /bin/sh ] || die "it has no /bin/sh; Android must be 10 or newer"
-! $android || probe_android
+! on_android || probe_android
 probe_system
 probe_abi
 probe_clocks

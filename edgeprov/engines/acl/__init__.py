@@ -7,12 +7,11 @@ from edgeprov.build.toolchain import Toolchain
 from edgeprov.engines.acl import library, smoke
 from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.acl.releases import TESTED_VERSION
-from edgeprov.engines.base import Engine, Inference, Kit, Target, Trial
+from edgeprov.engines.base import Engine, Inference, Kit, Target, Trial, toolchain_evidence
 from edgeprov.models.declaration import ModelName
 from edgeprov.models.model import Model
 
 _RUN = {("x86_64", None), ("arm64", None), ("arm64", "bullseye")}
-"""The architectures and compilers with which the tested version has run inference."""
 
 
 class Acl(AclOptions, Engine):
@@ -27,8 +26,6 @@ class Acl(AclOptions, Engine):
     def kit(self, toolchain: Toolchain, model: Model, runs: int) -> Kit:
         built = library.build(self, toolchain, "edgeprov_acl_sources")
         runner, network = smoke.runner(self.release, toolchain, built), smoke.network(model)
-        compiler = toolchain.release.codename if toolchain.release else None
-        has_run = self.version == TESTED_VERSION and (toolchain.arch, compiler) in _RUN
         return Kit(
             model=network,
             software=(built, runner),
@@ -37,7 +34,7 @@ class Acl(AclOptions, Engine):
                 "PKG_CONFIG_PATH": [f"{built.name}/lib/pkgconfig"],
             },
             smoke=Command((f"{runner.name}/{smoke.PROGRAM}", network.name, str(runs))),
-            evidence="run" if has_run else "documented",
+            evidence=toolchain_evidence(toolchain, _RUN if self.version == TESTED_VERSION else ()),
         )
 
     def complaint(self, trial: Trial) -> str | None:

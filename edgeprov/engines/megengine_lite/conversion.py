@@ -33,7 +33,7 @@ def convert(kind: Format, dump: Command, shop: Workshop) -> None:
         Container.parse(model.read_bytes())
         signature.output = Spec(shape=signature.output.shape)  # The program asks for floats.
     runner.write_tensors(signature, np.load(folder / INPUT).tobytes(), shop.out)
-    Findings(runs_on="NPU" if kind == "rknn" else "CPU").write(shop.out)
+    Findings(runs_on=None if kind == "rknn" else "CPU").write(shop.out)
 
 
 def _describe(network: list[layers.Layer], description: Path, weights: Path) -> None:

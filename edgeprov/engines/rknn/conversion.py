@@ -19,6 +19,7 @@ from edgeprov.models import buffers, inputs
 from edgeprov.models.buffers import Array
 from edgeprov.models.check import Findings
 from edgeprov.models.declaration import FILES, Declaration
+from edgeprov.models.dtypes import RKNN_TYPES
 from edgeprov.models.model import FOLDER, INPUT, ONNX, REFERENCE
 from edgeprov.models.tensors import Signature, Spec
 from edgeprov.proof.answers import Scores
@@ -34,7 +35,9 @@ _PLUMBING = {"InputOperator", "OutputOperator"}
 def adopt(options: RknnOptions, shop: Workshop) -> None:
     folder = shop.folder / FOLDER
     shutil.copyfile(folder / _FILE, shop.out / _FILE)
-    _finish(options, Signature.read(folder), np.load(folder / INPUT), [], shop.out)
+    signature = Signature.read(folder)
+    _finish(options, signature, buffers.load(folder / INPUT, signature.input), shop.out)
+    Findings(runs_on=None).write(shop.out)
 
 
 def convert(options: RknnOptions, declared: Declaration, toolkit: Command, shop: Workshop) -> None:
@@ -65,7 +68,8 @@ def convert(options: RknnOptions, declared: Declaration, toolkit: Command, shop:
     (shop.folder / "job.json").write_text(json.dumps(job))
     on_cpu = [name for name in _ON_CPU.findall(shop.run(toolkit)) if name not in _PLUMBING]
     _check_simulation(declared, signature.output, shop)
-    _finish(options, signature, fed, on_cpu, shop.out)
+    _finish(options, signature, fed, shop.out)
+    Findings.of(on_cpu).model_copy(update={"runs_on": "NPU"}).write(shop.out)
 
 
 def _samples(declared: Declaration, spec: Spec, shop: Workshop) -> list[Array]:
@@ -107,9 +111,7 @@ def _check_simulation(declared: Declaration, output: Spec, shop: Workshop) -> No
     (shop.out / SIMULATED).write_bytes(simulated.to_json())
 
 
-def _finish(
-    options: RknnOptions, signature: Signature, values: Array, on_cpu: list[str], out: Path
-) -> None:
+def _finish(options: RknnOptions, signature: Signature, values: Array, out: Path) -> None:
     container = Container.parse((out / _FILE).read_bytes())
     if container.platform != options.platform:
         raise EdgeprovError(
@@ -121,6 +123,8 @@ def _finish(
     if options.pass_through:  # The program then turns these into the NPU's type.
         values = ((values - np.array(container.mean or 0)) / (container.std or 1)).astype("f4")
     fed = Spec(dtype=options.input_type or values.dtype.name, shape=list(values.shape))
+    if fed.dtype not in RKNN_TYPES:
+        raise EdgeprovError(f"RKNN cannot be given {fed.dtype}; set edgeprov_rknn_input_type")
     try:
         stored = buffers.store(values, fed)
     except EdgeprovError as error:
@@ -129,4 +133,3 @@ def _finish(
     as_run = Signature(input=fed, output=Spec(shape=signature.output.shape))
     runner.write_tensors(as_run, stored.tobytes(), out)
     (out / VERSION_FILE).write_text(container.toolkit)
-    Findings.of(on_cpu).model_copy(update={"runs_on": "NPU"}).write(out)

@@ -21,6 +21,12 @@ def _rknn_type(name: str) -> str:
     return name
 
 
+def _core_mask(mask: int) -> int:
+    if mask not in (0, 1, 2, 3, 4, 7):
+        raise ValueError(f"the runtime has no mask {mask}; choose 0, 1, 2, 3, 4 or 7")
+    return mask
+
+
 class RknnOptions(Strict):
     platform: Annotated[Literal["rk3568", "rk3588"], AnyCase] | None = None
     """The NPU that models are converted for. The profile sets it."""
@@ -32,7 +38,7 @@ class RknnOptions(Strict):
     """Convert to INT8, and not to FP16."""
     calibration: TreeSources | None = None
     """A folder or archive of pictures or .npy files to quantise by. By default the smoke input."""
-    core_mask: Literal[0, 1, 2, 3, 4, 7] = 0
+    core_mask: Annotated[int, AfterValidator(_core_mask)] = 0
     """A bit for each of an RK3588's three cores. With 0, the runtime chooses."""
     input_layout: Layout = "nhwc"
     """The layout in which the smoke run hands over its input."""

@@ -14,7 +14,7 @@ from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.config.fields import AnyCase, BoardPath, Text, unknown
 from edgeprov.engines import runner
-from edgeprov.engines.base import Engine, Inference, Kit, Split, Target, Trial
+from edgeprov.engines.base import Engine, Inference, Kit, Split, Target, Trial, toolchain_evidence
 from edgeprov.engines.records import Records
 from edgeprov.engines.tflite import library, log
 from edgeprov.models.declaration import ModelName
@@ -22,6 +22,7 @@ from edgeprov.models.model import FOLDER, Model
 from edgeprov.sources.choice import FileSources, TreeSources
 
 _AARS = {"runtime_aar": "tensorflow-lite", "delegate_aar": "tensorflow-lite-gpu"}
+_RUN = {("x86_64", None), ("arm64", "bullseye")}
 
 
 def _dependency(name: str) -> str:
@@ -91,7 +92,6 @@ class Tflite(Engine):
         on_gpu = {"gpu": True, "threads": self.threads, **self.model_dump(include=passed_on)}
         on_gpu |= {"least_memory": self.priority == "memory"}
         on_gpu |= {"token": network.key} if self.kernel_cache else {}
-        has_run = (toolchain.system, toolchain.arch, toolchain.release) == ("linux", "x86_64", None)
         return Kit(
             model=network,
             software=(built, program),
@@ -101,7 +101,7 @@ class Tflite(Engine):
             cpu_is_reference=False,
             reduced_precision=self.precision_loss,
             demands=(self.min_delegated, self.cpu_fallback),
-            evidence="run" if has_run else "documented",
+            evidence=toolchain_evidence(toolchain, _RUN),
         )
 
     def read_smoke(self, trial: Trial) -> Inference:
@@ -148,8 +148,8 @@ def _network(model: Model) -> Build:
 
 def _split(records: Records, output: str) -> tuple[Split, dict[str, int]]:
     """From the plan as it was before and after the delegate. The log has only the reasons."""
-    records.require("nodes", "step")
-    total, steps = sum(map(int, records.get("nodes"))), records.each("step")
+    records.require("node", "step")
+    total, steps = len(records.each("node")), records.each("step")
     left = [step for step in steps if step != ["gpu"]]
     names = Counter(" ".join(custom) or log.operator_name(int(code)) for code, *custom in left)
     # As TensorFlow Lite counts them: each of the delegate's, and each stretch on the CPU.
@@ -158,6 +158,6 @@ def _split(records: Records, output: str) -> tuple[Split, dict[str, int]]:
         delegated=max(0, total - len(left)),
         total=total,
         partitions=len(steps) - len(left) + stretches,
-        reasons=log.reasons(output),
+        reasons={name: why for name, why in log.reasons(output).items() if name in names},
     )
     return split, dict(sorted(names.items()))

@@ -3,8 +3,6 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
-
 from edgeprov.engines import runner
 from edgeprov.engines.tflite import writer
 from edgeprov.errors import EdgeprovError
@@ -21,7 +19,8 @@ _REMEDY = "Convert it with the makers' tools, and declare it with the format tfl
 
 
 def convert(folder: Path, out: Path) -> None:
-    signature, values = Signature.read(folder), np.load(folder / INPUT)
+    signature = Signature.read(folder)
+    values = buffers.load(folder / INPUT, signature.input)
     if (folder / _FILE).exists():
         graph = TfliteGraph(shutil.copyfile(folder / _FILE, out / _FILE))
     else:

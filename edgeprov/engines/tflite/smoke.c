@@ -4,30 +4,37 @@
 
 #include "runner.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "tensorflow/lite/core/c/c_api.h"
 #include "tensorflow/lite/delegates/gpu/delegate.h"
 
 static TfLiteInterpreter *interpreter;
 static TfLiteStatus (*delegates_prepare)(TfLiteContext *, TfLiteDelegate *);
 
-/* Only a delegate may look at the plan, so this stands in for the GPU delegate's Prepare. */
-static TfLiteStatus watched_prepare(TfLiteContext *context, TfLiteDelegate *delegate) {
+/* A graph that is split keeps the nodes that expand its FP16 weights. They are no work. */
+static void record_plan(TfLiteContext *context, TfLiteDelegate *delegate, const char *when) {
     TfLiteIntArray *plan;
-    if (context->GetExecutionPlan(context, &plan) != kTfLiteOk) return kTfLiteError;
-    record("nodes %d", plan->size);
-    const TfLiteStatus status = delegates_prepare(context, delegate);
-    if (status != kTfLiteOk || context->GetExecutionPlan(context, &plan) != kTfLiteOk)
-        return kTfLiteError;
+    if (context->GetExecutionPlan(context, &plan) != kTfLiteOk) die("the plan cannot be read");
     for (int i = 0; i < plan->size; i++) {
         TfLiteNode *node;
         TfLiteRegistration *kind;
         context->GetNodeAndRegistration(context, plan->data[i], &node, &kind);
         if (node->delegate == delegate)
-            record("step gpu");
-        else
-            record("step %d %s", kind->builtin_code, kind->custom_name ? kind->custom_name : "");
+            record("%s gpu", when);
+        else if (kind->builtin_code != kTfLiteBuiltinDequantize ||
+                 context->tensors[node->inputs->data[0]].allocation_type != kTfLiteMmapRo)
+            record("%s %d %s", when, kind->builtin_code, kind->custom_name ? kind->custom_name : "");
     }
-    return kTfLiteOk;
+}
+
+/* Only a delegate may look at the plan, so this stands in for the GPU delegate's Prepare. */
+static TfLiteStatus watched_prepare(TfLiteContext *context, TfLiteDelegate *delegate) {
+    record_plan(context, delegate, "node");
+    const TfLiteStatus status = delegates_prepare(context, delegate);
+    if (status == kTfLiteOk) record_plan(context, delegate, "step");
+    return status;
 }
 
 static TfLiteDelegate *gpu_delegate(void) {
@@ -41,6 +48,9 @@ static TfLiteDelegate *gpu_delegate(void) {
     options.experimental_flags = TFLITE_GPU_EXPERIMENTAL_FLAGS_CL_ONLY;
     if (option("quantised")) options.experimental_flags |= TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_QUANT;
     if ((options.serialization_dir = text_option("kernel_cache"))) {
+        mkdir(options.serialization_dir, 0755);
+        if (access(options.serialization_dir, W_OK)) /* The delegate would give up the GPU. */
+            die("edgeprov_tflite_kernel_cache: this user cannot write to %s", options.serialization_dir);
         options.model_token = text_option("token");
         options.experimental_flags |= TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_SERIALIZATION;
     }
