@@ -6,8 +6,8 @@ readme: README.md
 authors:
   - The edgeprov authors
 description: >-
-  Provision Arm boards to run neural networks on their GPUs, and prove it. It needs the Python
-  package edgeprov, of the same version, in Ansible's own interpreter.
+  Provision Arm boards to run neural networks on their GPUs and NPUs, and prove it. It needs the
+  Python package edgeprov, of the same version, in Ansible's own interpreter.
 license:
   - GPL-3.0-or-later
 tags:

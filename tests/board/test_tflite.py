@@ -9,7 +9,7 @@ import pytest
 from edgeprov.arch import ANDROID_ABIS, controller_arch
 from edgeprov.plan import Plan
 from support import models
-from support.lab import VIRTUAL, board_of, local_file, make
+from support.lab import VIRTUAL, Lab, board_of, local_file, make
 from support.phone import Phone
 
 pytestmark = pytest.mark.slow
@@ -123,13 +123,13 @@ def test_a_phone_gets_it_from_aars(lab, kit, tmp_path):
         assert lab.provision().passed()["smoke"][0]["split"]["delegated"] == 67
 
 
-def test_it_is_cross_built_for_arm64_debian_11_and_runs_there(lab, warm_cache, tmp_path):
-    target = {"edgeprov_arch": "arm64", "edgeprov_release": "bullseye"}
-    for part in Plan.assumed(board_of(**VIRTUAL | TFLITE | target)).kits["tflite"].software:
-        make(warm_cache, part)
-    shutil.rmtree(lab.cache.root / "builds")
-    lab.borrow_builds(warm_cache)
+def test_it_is_cross_built_for_arm64_debian_11_and_runs_there(warm_cache, tmp_path):
+    lab, target = (
+        Lab(tmp_path, warm_cache),
+        {"edgeprov_arch": "arm64", "edgeprov_release": "bullseye"},
+    )
     model = models.tflite(tmp_path, quantised=True)
     [smoke] = provision(lab, model, **target, edgeprov_smoke_timeout=3000).board["smoke"]
     assert (smoke["verdict"], smoke["split"]["delegated"]) == ("passed", 2), smoke
     assert smoke["cpu_latency_ms"]
+    shutil.rmtree(lab.virtual(**target).folder)
