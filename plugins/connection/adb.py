@@ -17,7 +17,7 @@ author: edgeprov
 short_description: Run commands on a device over adb
 description:
   - Uses the adb client on the PATH, and so its server, its keys and its environment variables.
-  - Android has no Python, so of Ansible's own modules only raw works there.
+  - Android has no Python, so of Ansible's own modules only raw and script work there.
 options:
   host:
     description: The serial that `adb devices` lists, or an address. That needs a port.

@@ -113,6 +113,11 @@ def test_it_is_a_connection_for_any_play_by_address_or_serial(lab, phone):
         phone, ansible_host="emulator-5554"
     )  # The server found it by itself, as it does on USB.
     assert "rc=0" in raw("true")
+    (lab.folder / "own.sh").write_text("#!/bin/sh\necho pushed; exit 3\n")
+    script = ["-m", "script", "-a", "own.sh", "-e", "ansible_remote_tmp=/data/local/tmp"]
+    said = lab.run("ansible", "-i", "inventory", "phone", *script).stdout
+    assert '"rc": 3' in said
+    assert '"stdout": "pushed\\n"' in said
 
 
 def test_each_way_of_not_answering_has_its_own_words(lab, phone):

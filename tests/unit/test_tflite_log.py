@@ -12,6 +12,7 @@ from edgeprov.models.declaration import Expect
 from edgeprov.models.tensors import Spec
 from edgeprov.proof.answers import Scores
 from edgeprov.proof.verdict import Expectation, judge
+from edgeprov.report import placement
 
 REPLACING = (
     "VERBOSE: Replacing {} out of {} node(s) with delegate ({}) node, yielding {} partitions"
@@ -103,6 +104,12 @@ def test_an_accelerator_that_was_only_registered_is_no_pass():
         allowed = verdict(*records, said=said, cpu_fallback=True)
         assert (allowed.verdict, allowed.device, allowed.cpu_only) == ("unproven", "CPU only", True)
     assert allowed.on_cpu == {"My Op": 1}
+
+
+@pytest.mark.parametrize(("on_the_cpu", "slower"), [(1.9, True), (2.1, False), (None, False)])
+def test_a_delegate_that_is_slower_than_the_cpu_alone_is_said_to_be(on_the_cpu, slower):
+    smoke = verdict(*WHOLE, testimony=MALI).model_copy(update={"cpu_latency_ms": on_the_cpu})
+    assert ("tflite is slower this way than on the CPU alone" in [*placement(smoke)]) == slower
 
 
 def test_outputs_are_dequantised_and_a_mismatch_shows_both_sides():
