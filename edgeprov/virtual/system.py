@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from edgeprov.apt import RELEASES
-from edgeprov.arch import DEBIAN_NAMES, TRIPLES
+from edgeprov.arch import DEBIAN_NAMES, TRIPLES, controller_arch
 from edgeprov.build.root import BWRAP, Root
 from edgeprov.build.toolchain import Controller, Toolchain
 from edgeprov.config.board import Board
@@ -14,6 +14,7 @@ DROPBEAR = Prerequisite("dropbear-bin", "dropbear")
 OWN_PROGRAMS = (
     *(BWRAP, DROPBEAR),
     Prerequisite("pocl-opencl-icd", "/usr/share/pocl"),  # Its file in /etc outlives its removal.
+    Prerequisite("ocl-icd-libopencl1", f"/usr/lib/{TRIPLES[controller_arch()]}/libOpenCL.so.1"),
     Prerequisite("g++", "gcc"),
 )
 _PACKAGES = (
