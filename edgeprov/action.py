@@ -2,11 +2,13 @@
 
 import os
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
+from pydantic import BaseModel
 
 from edgeprov import host_keys
 from edgeprov.board.shell import Allowance, Shell, printable
@@ -30,7 +32,10 @@ ROLLOUT = "_edgeprov_rollout"
 CONTROLLERS_RELEASE = "_EDGEPROV_RELEASE"
 """In a worker's environment: the release of edgeprov that sent the job."""
 
+ORDER, RESULTS = "order.json", "results"
+
 Result = dict[str, Any]
+M = TypeVar("M", bound=BaseModel)
 
 
 def say(message: str) -> None:
@@ -93,6 +98,11 @@ class BoardAction(ActionBase):
         of_builders = {builder.name: builder.host_key for builder in self._board.builders}
         return of_builders[self._builder] if self._builder else self._board.settings.host_key
 
+    def log_in_again(self) -> None:
+        """A connection that ssh keeps open has the groups that its user had at first."""
+        if self._connection.transport == "ssh":
+            self._connection.reset()
+
     def _say(self, message: str) -> None:
         say(f"{self._board.label}: {message}")
 
@@ -150,6 +160,20 @@ class FirstAction(BoardAction):
 
     def state(self, board: Board) -> State:
         return State.of(board)
+
+    def order(self, kind: type[M]) -> M:
+        """What the command line asks of this task."""
+        return kind.model_validate_json((self.job / ORDER).read_bytes())
+
+    @property
+    def job(self) -> Path:
+        """The folder of the files that the command line has attached."""
+        return Path(self._task.args["job"])
+
+    @property
+    def results(self) -> Path:
+        """What is written here goes back to the command line, as the job's artifacts."""
+        return Path(os.environ["AWX_ISOLATED_DATA_DIR"], RESULTS)
 
     def summarise(self, run: Run) -> Result:
         verb = "would" if self._task.check_mode else "did"

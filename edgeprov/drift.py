@@ -19,7 +19,8 @@ def describe(plan: Plan, changes: list[Change]) -> list[str]:
 def _files(plan: Plan) -> Iterator[str]:
     facts, prefix = plan.facts, plan.board.settings.prefix
     keys = [key for engine in facts.manifest.engines.values() for key in engine.parts.values()]
-    in_use = [f"generations/{facts.live}", *(f"store/{key}" for key in (*keys, plan.witness_key))]
+    used = [*keys, *(part.key for part in plan.parts([]))]
+    in_use = [f"generations/{facts.live}", *(f"store/{key}" for key in used)]
     for tree in in_use:
         for name in facts.damaged.get(tree, []):
             yield f"{prefix}/{tree}/{name} was changed or deleted"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from edgeprov import siting
+from edgeprov import instruments, siting, tuned
 from edgeprov.apt import RELEASES
 from edgeprov.board import governors, hooks, opencl
 from edgeprov.board.facts import Facts
@@ -54,10 +54,19 @@ class Plan:
         return self.site.toolchain
 
     @cached_property
+    def tunings(self) -> dict[str, tuned.Choice]:
+        board = self.board
+        return {
+            name: tuned.choose(board, name, self.toolchain, self.facts) for name in board.engines
+        }
+
+    @cached_property
     def kits(self) -> dict[str, Kit]:
-        board, runs = self.board, self.board.settings.smoke_runs
-        engines = board.engines.items()
-        return {name: each.kit(self.toolchain, board.model(name), runs) for name, each in engines}
+        return {name: choice.kit for name, choice in self.tunings.items()}
+
+    @cached_property
+    def instruments(self) -> Build:
+        return instruments.build(self.toolchain)
 
     @cached_property
     def witness(self) -> Build | None:
@@ -72,7 +81,7 @@ class Plan:
         own = [part for name in engines for part in self.kits[name].parts]
         if not self.board.deployable:
             return own
-        return [*own, *filter(None, [self.witness, self.driver.part])]
+        return [*own, *filter(None, [self.witness, self.instruments, self.driver.part])]
 
     def builds(self, engines: Collection[str]) -> list[Build]:
         """Those, with all that they need, in an order in which they can be made."""
@@ -83,15 +92,16 @@ class Plan:
     def missing_parts(self, engines: Collection[str]) -> list[Build]:
         return [p for p in self.parts(engines) if f"store/{p.key}" not in self.facts.intact]
 
+    def judged_by(self, engine: str) -> list[Build]:
+        """What the controller must have to judge a run of that engine."""
+        kit = self.kits[engine]
+        reference = [] if kit.reference_run else [self.board.model(engine).build]
+        return [kit.model, *kit.inspected, *reference]
+
     def wanted(self, engine: str) -> list[Build]:
-        """What the controller must have: what the board lacks, and what a proof is judged by."""
-        kit, wanted = self.kits[engine], [*self.missing_parts([engine]), self.driver.deb]
-        if self.board.settings.reboot or not self.standing_proof(engine):
-            wanted[:0] = [
-                kit.model,
-                *kit.inspected,
-                None if kit.reference_run else self.board.model(engine).build,
-            ]
+        """What the controller must have to provision it."""
+        proving = self.board.settings.reboot or not self.standing_proof(engine)
+        wanted = [*self.judged_by(engine) * proving, *self.missing_parts([engine]), self.driver.deb]
         return list({build.key: build for build in wanted if build}.values())
 
     def require_fit(self, build: Build, needs: Needs) -> None:
@@ -128,14 +138,9 @@ class Plan:
         engines = {name: self._installed(name) for name in self.kits if name not in failed}
         engines |= {name: live[name] for name in failed if name in live}
         return Generation(
-            self.board.settings, engines, self.witness_key, self.driver.library, self.governors
+            *(self.board.settings, engines, self.instruments.key, self.witness_key),
+            *(self.driver.library, self.governors),
         )
-
-    @property
-    def expected_device(self) -> tuple[str, str]:
-        """Its OpenCL type, and text that its name must hold."""
-        virtual = self.board.settings.virtual
-        return ("cpu", "") if virtual else ("gpu", self.board.profile.spec.opencl_device)
 
     def conditions(self, engine: str) -> str:
         """A hash of all that an engine's proof depends on."""
@@ -144,7 +149,7 @@ class Plan:
             [
                 *(self._installed(engine).model_dump(), self.witness_key, settings.env),
                 *(self.facts.kernel, self.driver.library, self.driver.stamps),
-                *(governors.arguments(self.governors), self.expected_device),
+                *(governors.arguments(self.governors), self.board.expected_device),
                 *(
                     str(kit.smoke),
                     self.board.model(engine).declared.expect.model_dump(exclude={"tensor"}),
@@ -165,7 +170,11 @@ class Plan:
     def notes(self) -> list[str]:
         """What was asked for and cannot be had on this board."""
         chosen = hooks.choose(self.generation().environment, self.facts)
-        return governors.notes(self.board, self.facts) + chosen.notes
+        return governors.notes(self.board, self.facts) + chosen.notes + self.stale_tunings
+
+    @property
+    def stale_tunings(self) -> list[str]:
+        return [choice.note for choice in self.tunings.values() if choice.note]
 
     def changes(self, failed: Collection[str] = ()) -> Iterator[Change]:
         facts, generation = self.facts, self.generation(failed)

@@ -11,7 +11,9 @@ from edgeprov.build.abi import Abi
 from edgeprov.build.cache import Cache
 from edgeprov.build.recipe import Build
 from edgeprov.config.board import Board, label
+from edgeprov.doctor.findings import Finding
 from edgeprov.engines.base import Evidence
+from edgeprov.measure.results import Measurement, Tuned
 from edgeprov.models.check import describe_operators
 from edgeprov.plan import Plan
 from edgeprov.proof.verdict import Smoke
@@ -72,6 +74,9 @@ class BoardReport(BaseModel):
     """As probed, or else as assumed."""
     freed_bytes: int = 0
     run: ProgramReport | None = None
+    findings: list[Finding] = []
+    measurements: list[Measurement] = []
+    tunings: list[Tuned] = []
     notes: list[str] = []
 
     @classmethod
@@ -140,6 +145,10 @@ class Report(BaseModel):
     boards: list[BoardReport] = []
     builds: list[BuildReport] = []
     cache: CacheReport | None = None
+    history_run: int | None = None
+    """The number under which `bench` has kept these measurements."""
+    page: str | None = None
+    """The file that `report` has written."""
 
     @classmethod
     def merged(cls, outcomes: list[Outcome], check: bool) -> Self:

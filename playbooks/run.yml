@@ -5,4 +5,4 @@
   tasks:
     - name: Run the program
       edgeprov.lab.run:
-        packed: "{{ _edgeprov_job }}"
+        job: "{{ _edgeprov_job }}"

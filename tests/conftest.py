@@ -22,6 +22,7 @@ settings.load_profile("seeded")
 TEST_TOOLS = [
     ADB,
     Prerequisite("busybox", "busybox"),
+    Prerequisite("chromium", "chromium"),
     Prerequisite("g++", "g++"),
     Prerequisite("git", "git"),
     Prerequisite("openssh-client", "ssh"),

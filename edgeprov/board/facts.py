@@ -66,6 +66,10 @@ class Facts(Abi):
     clocks: list[Clock] = []
     npus: list[Npu] = []
     libraries: list[Library] = []
+    foreign_libraries: dict[str, str] = {}
+    """Those of another architecture, each with which."""
+    driver_digest: str = ""
+    """The same on boards that have the same OpenCL driver. It is read only if tuning needs it."""
     paths: dict[str, str] = {}
     """The paths asked about that exist, each with edgeprov's text in it."""
     intact: list[str] = []
@@ -129,6 +133,11 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
             for role, path, header, stamp, has_opencl, is_loader in reply.rows("library", 6)
             if elf_arch_of_dump(header) == arch
         ],
+        foreign_libraries={
+            path: other
+            for _, path, header, _ in reply.rows("library", 4)
+            if (other := elf_arch_of_dump(header)) and other != arch
+        },
         paths=_paths(reply),
         intact=reply.lines("intact"),
         damaged=reply.grouped("damaged"),

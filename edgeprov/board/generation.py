@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from edgeprov import instruments
 from edgeprov.board import governors
 from edgeprov.board.environment import Environment
 from edgeprov.board.records import Installed, Manifest
@@ -23,6 +24,7 @@ from edgeprov.proof import witness
 class Generation:
     settings: Settings
     engines: Mapping[str, Installed]
+    instruments_key: str
     witness_key: str | None
     """None on a board that does without OpenCL."""
     opencl_library: str
@@ -51,7 +53,7 @@ class Generation:
     @property
     def links(self) -> dict[str, str]:
         parts = {name: key for each in self.engines.values() for name, key in each.parts.items()}
-        to_opencl = {}
+        parts[instruments.NAME], to_opencl = self.instruments_key, {}
         if self.witness_key:
             parts["witness"] = self.witness_key
             to_opencl = {

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from edgeprov.board.facts import Facts, Library
+from edgeprov.board.shell import Shell
 from edgeprov.build.bom import Material
 from edgeprov.build.recipe import Build
 from edgeprov.build.workshop import Workshop
 from edgeprov.config.board import Board
 from edgeprov.errors import EdgeprovError
+from edgeprov.hashing import fingerprint
 from edgeprov.sources.base import PinnedFile
 
 SETTING = "edgeprov_opencl_driver"
@@ -32,9 +34,8 @@ class Driver:
 
 
 def choose(board: Board, facts: Facts) -> Driver:
-    if board.uses("opencl") and (library := _installed(board, facts)):
-        behind = [icd for icd in facts.libraries if icd.role == "icd" and library.is_loader]
-        return Driver(library.path, tuple(f"{lib.path} {lib.stamp}" for lib in (library, *behind)))
+    if board.uses("opencl") and (files := in_use(board, facts)):
+        return Driver(files[0].path, tuple(f"{lib.path} {lib.stamp}" for lib in files))
     if board.settings.opencl_driver:
         return declared(board)
     users = [engine for engine in board.engines.values() if engine.accelerator == "opencl"]
@@ -56,6 +57,25 @@ def declared(board: Board) -> Driver:
     return Driver(f"../../../store/{part.key}/libOpenCL.so", part=part)
 
 
+def in_use(board: Board, facts: Facts) -> list[Library]:
+    """The library that engines get, and the drivers that it loads."""
+    if not (library := _installed(board, facts)):
+        return []
+    return [library, *(icd for icd in facts.libraries if icd.role == "icd" and library.is_loader)]
+
+
+def digest(board: Board, facts: Facts, shell: Shell) -> str:
+    """By content, since times differ from board to board. Empty until there is a driver."""
+    if not (files := in_use(board, facts)):
+        part = declared(board).part
+        return fingerprint(part.key) if part else ""
+    # The loader compiles nothing, and a Mali's ICD file may name only a wrapper.
+    drivers = [*(files[1:] or files), *filter(is_mali, facts.libraries)]
+    paths = {library.stamp: library.path for library in drivers}.values()
+    hashes = sorted(set(shell.run("digest", *paths).lines("digest")))
+    return fingerprint([hashes, facts.kernel if facts.android else ""])
+
+
 def _installed(board: Board, facts: Facts) -> Library | None:
     usable = [library for library in facts.libraries if library.has_opencl]
     if board.settings.opencl_library:
@@ -65,13 +85,13 @@ def _installed(board: Board, facts: Facts) -> Library | None:
     icds = [library for library in facts.libraries if library.role == "icd"]
     loaders = [library for library in usable if library.is_loader and icds]
     direct = [library for library in usable if not library.is_loader and library.role == "found"]
-    mali = [library for library in direct if _is_mali(library)]
+    mali = [library for library in direct if is_mali(library)]
     # The loader is best, unless the GPU's driver is there and not registered with it.
-    ranked = loaders + mali + direct if any(map(_is_mali, icds)) else mali + loaders + direct
+    ranked = loaders + mali + direct if any(map(is_mali, icds)) else mali + loaders + direct
     return next(iter(ranked), None)
 
 
-def _is_mali(library: Library) -> bool:
+def is_mali(library: Library) -> bool:
     return "mali" in PurePosixPath(library.path).name.lower()
 
 
@@ -83,7 +103,7 @@ def _absence(board: Board, facts: Facts) -> str:
             f"the board has an OpenCL driver, {icd.path}, but no loader for it. "
             f"Set {SETTING}: {{package: ocl-icd-libopencl1}}"
         )
-    bare = next((lib for lib in facts.libraries if _is_mali(lib) and not lib.has_opencl), None)
+    bare = next((lib for lib in facts.libraries if is_mali(lib) and not lib.has_opencl), None)
     detail = f" ({bare.path} was built without OpenCL)" if bare else ""
     return (
         f"the board has no OpenCL driver for {facts.arch}{detail}. It needs "

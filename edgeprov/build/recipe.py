@@ -68,6 +68,8 @@ class Build:
     gather: Callable[["Workshop"], object] | None = None
     """Gets and checks what comes from outside. It is done for all builds before any is made."""
     materials: tuple[Material, ...] = ()
+    of_the_lab: bool = False
+    """It is a copy of files in the lab's folder, so it is never shared or looked for elsewhere."""
 
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:

@@ -52,6 +52,8 @@ class Supply:
 
     def share(self, build: Build, replace: bool = False) -> None:
         """A team's cache that is out of order costs time, and never a run."""
+        if build.of_the_lab:
+            return
         try:
             if self.store and self.sharing and (replace or not self.store.receipt(build.key)):
                 self.store.add(self.cache.get(build))
@@ -61,7 +63,7 @@ class Supply:
             self.sharing = False
 
     def _fetch(self, build: Build) -> bool:
-        if not (store := self.store):
+        if build.of_the_lab or not (store := self.store):
             return False
         try:
             found = self._take(build, store)

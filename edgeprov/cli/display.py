@@ -12,14 +12,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from edgeprov.measure.results import milliseconds
 from edgeprov.report import BoardReport, BuildReport, Report, describe, placement, witnessed
 
 _STYLES = {
-    **dict.fromkeys(("passed", "changed", "unchanged"), "green"),
-    **dict.fromkeys(("failed", "unreachable"), "bold red"),
-    "unproven": "yellow",
+    **dict.fromkeys(("passed", "changed", "unchanged", "ok", "kept", "confirmed"), "green"),
+    **dict.fromkeys(("failed", "unreachable", "broken"), "bold red"),
+    **dict.fromkeys(("unproven", "warning", "throttled", "inexact"), "yellow"),
 }
 _UNLIMITED = 1000
+VIRTUAL_TIMINGS = (
+    "A virtual board runs OpenCL on this machine's CPU. Its timings are not a board's."
+)
 
 
 def say(message: str) -> None:
@@ -67,7 +71,7 @@ def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     Console(width=None if sys.stdout.isatty() else _UNLIMITED).print(table)
 
 
-def show_results(report: Report) -> None:
+def show_verdicts(report: Report) -> None:
     header = ["board", "state", "engine", "verdict", "device", "answer", "first run", "latency"]
     header += ["on the CPU"] * any(s.cpu_latency_ms for b in report.boards for s in b.smoke)
     show_table(header, [row[: len(header)] for board in report.boards for row in _rows(board)])
@@ -75,7 +79,11 @@ def show_results(report: Report) -> None:
     for board in report.boards:
         show_lines(board.label, [*_details(board), *board.notes])
     if any(board.virtual and board.smoke for board in report.boards):
-        print("A virtual board runs OpenCL on this machine's CPU. Its timings are not a board's.")
+        print(VIRTUAL_TIMINGS)
+
+
+def show_results(report: Report) -> None:
+    show_verdicts(report)
     if all(board.status == "ok" and not board.changes for board in report.boards):
         print("Nothing was built and nothing was changed.")
     if (failed := sum(board.status != "ok" for board in report.boards)) and len(report.boards) > 1:
@@ -83,9 +91,6 @@ def show_results(report: Report) -> None:
 
 
 def _rows(board: BoardReport) -> list[list[str]]:
-    def milliseconds(value: float | None) -> str:
-        return "" if value is None else f"{value:,.0f} ms" if value >= 100 else f"{value:.1f} ms"
-
     state = board.status if board.status != "ok" else "changed" if board.changed else "unchanged"
     rows = [
         [

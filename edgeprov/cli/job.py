@@ -12,7 +12,9 @@ from typing import Any
 
 import ansible_runner
 from ansible import constants
+from pydantic import BaseModel
 
+from edgeprov.action import ORDER
 from edgeprov.cli.events import Events
 from edgeprov.config.inventory import Lab
 
@@ -26,8 +28,9 @@ class Job:
     flags: list[str]
     answers: dict[str, str]
     """Passwords are typed at Ansible's prompts, so they reach no file, variable or command line."""
+    order: BaseModel | None
     attachments: Path | None
-    """A folder, whose files the playbook finds in `_edgeprov_job`."""
+    """The playbook finds the order, and this folder's files, in `_edgeprov_job`."""
     private: Path
     """ansible-runner's private data folder."""
     events: Events
@@ -43,6 +46,8 @@ class Job:
         files.mkdir()
         if self.attachments:
             shutil.copytree(self.attachments, files, dirs_exist_ok=True)
+        if self.order:
+            (files / ORDER).write_text(self.order.model_dump_json(), encoding="utf-8")
         (files / "hosts").write_text("\n".join(board.name for board in self.lab.boards))
         extra = {"_edgeprov_job": str(seen), **self.lab.extra_variables}
         (files / "extra.yml").write_text("".join(map(_as_text, extra.items())))

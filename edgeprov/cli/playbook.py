@@ -7,10 +7,13 @@ import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pydantic import BaseModel
+
+from edgeprov.action import RESULTS
 from edgeprov.build import locks
 from edgeprov.build.cache import Cache
 from edgeprov.cli import workers
@@ -21,7 +24,6 @@ from edgeprov.config.fields import unknown
 from edgeprov.config.inventory import Lab
 from edgeprov.errors import InputError, UnreachableError
 from edgeprov.report import Outcome, Report
-from edgeprov.steps.running import RESULTS
 
 _TAGS = ("build", "deploy", "all")
 
@@ -32,6 +34,7 @@ class Options:
     diff: bool = False
     tags: str = ""
     ask_become_pass: bool = False
+    order: BaseModel | None = None
     attachments: Path | None = None
     results: Path | None = None
     """Where the files go that the playbook brings back."""
@@ -39,6 +42,9 @@ class Options:
     @property
     def deploys(self) -> bool:
         return {tag.strip() for tag in self.tags.split(",")} != {"build"}
+
+    def ordering(self, order: BaseModel) -> "Options":
+        return replace(self, order=order)
 
     def __post_init__(self) -> None:
         for tag in filter(None, self.tags.split(",")):
@@ -68,7 +74,8 @@ def run(lab: Lab, options: Options, name: str = "provision") -> dict[str, Outcom
         part = lab.having(lambda board: board.settings.worker == worker)
         events = Events(part.boards, progress)
         with TemporaryDirectory(prefix="edgeprov-") as private:
-            job = Job(name, part, flags, answers, options.attachments, Path(private), events, stop)
+            given = (options.order, options.attachments)
+            job = Job(name, part, flags, answers, *given, Path(private), events, stop)
             try:
                 events.close(workers.run_on(worker, job) if worker else job.run_here())
             except UnreachableError as error:

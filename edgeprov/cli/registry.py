@@ -41,7 +41,21 @@ _HELP = {
     "args": "Its arguments, quoted as for a shell",
     "send": "A file or a folder to put beside it. May be given several times",
     "timeout": "Seconds after which it is stopped. Default: 3600",
-    "output": "Where each board's output goes. Default: a new folder in results/",
+    "output": "Where the result goes. Default: in results/",
+    "fix": "Apply the safe remedies, showing each first. With --check, only show them",
+    "engine": "Only these engines, with commas between several",
+    "model": "Declared models in place of each engine's own, with commas between several",
+    "runs": "How many inferences are timed. Default: 100",
+    "warmup": "How many are left out after each process's first. Default: 5",
+    "cores": "big, little, all, or numbers such as 4-5. Default: the engine's, or else big",
+    "cooldown": "The most seconds to wait for the chip to cool before a round. Default: 30",
+    "against": "Exit 1 if slower than this: a run's number, last, or a file of bench --json",
+    "tolerance": "The percentage by which it may be slower, if the noise is less. Default: 10",
+    "csv": "Also write this CSV file",
+    "junit": "Also write this JUnit XML file",
+    "budget": "Seconds after which no more settings of an engine are tried. Default: 600",
+    "inputs": "A folder of pictures or .npy files to check accuracy on. Default: built-in ones",
+    "kernels_only": "Search nothing, and only keep the compiled kernels for boards that are alike",
     "ask_become_pass": "Ask for the boards' sudo password",
     "ask_vault_pass": "Ask for the Ansible Vault password",
     "addresses": "[NAME=][USER@]HOST[:PORT], with commas between several; or @FILE",
@@ -139,8 +153,22 @@ def lab_task(body: Callable[..., int | None]) -> None:
     task(with_shared_flags)
 
 
-def whole_number(flag: str, text: str, least: int) -> int:
+def listed(text: str) -> list[str]:
+    """Names with commas between them, in any letter case."""
+    return list(dict.fromkeys(text.lower().replace(",", " ").split()))
+
+
+def writable(flag: str, name: str) -> Path:
+    """Asked before the work, so that none is lost."""
+    if (file := Path(name)).is_dir() or not file.parent.is_dir():
+        raise InputError(f"--{flag}: {name} cannot be written; name a file in a folder that exists")
+    return file
+
+
+def whole_number(flag: str, text: str, least: int, most: int = 10**9) -> int:
     """Invoke's own conversion would end in a traceback."""
     if not (text.strip().isdecimal() and int(text) >= least):
         raise InputError(f"--{flag}: {text!r} is not a whole number from {least} up")
+    if int(text) > most:
+        raise InputError(f"--{flag}: {text} is past the limit of {most}")
     return int(text)

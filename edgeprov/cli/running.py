@@ -38,8 +38,8 @@ def run(lab: Lab, request: Request, dry: bool, as_json: bool) -> int:
             f"--output: {output if output.is_file() else taken} exists; name a new folder"
         )
     with TemporaryDirectory(prefix="edgeprov-") as packed:
-        _pack(request, Path(packed))
-        options = playbook.Options(dry, attachments=Path(packed), results=output)
+        program = _pack(request, Path(packed))
+        options = playbook.Options(dry, order=program, attachments=Path(packed), results=output)
         report = playbook.report(lab, options, "run")
     for board in report.boards:
         if board.run:
@@ -47,7 +47,7 @@ def run(lab: Lab, request: Request, dry: bool, as_json: bool) -> int:
     return display.conclude(report, as_json, _show)
 
 
-def _pack(request: Request, destination: Path) -> None:
+def _pack(request: Request, destination: Path) -> running.Program:
     try:
         command = [f"./{request.program.name}", *shlex.split(request.arguments)]
     except ValueError as error:
@@ -66,7 +66,7 @@ def _pack(request: Request, destination: Path) -> None:
         _copy(request.beside, tree)
         with (destination / running.ARCHIVE).open("wb") as file:
             archive.pack(tree, file)
-    (destination / running.PROGRAM).write_text(program.model_dump_json())
+    return program
 
 
 def _copy(paths: list[Path], tree: Path) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from invoke.context import Context
 
-from edgeprov.cli.registry import Call, lab_task, namespace, task, whole_number
+from edgeprov.cli.registry import Call, lab_task, listed, namespace, task, whole_number
 
 __all__ = ["namespace"]
 
@@ -86,6 +86,85 @@ def status(call: Call, locked: bool = False, bundle: str = "") -> int:
     from edgeprov.cli import upkeep
 
     return upkeep.status(call.lab(**_given(locked, bundle)), call.json)
+
+
+@lab_task
+def doctor(
+    call: Call, fix: bool = False, check: bool = False, ask_become_pass: bool = False
+) -> int:
+    """Find the first broken link between each board's hardware and its engines."""
+    from edgeprov.cli import doctoring, playbook
+
+    options = playbook.Options(check or call.dry, ask_become_pass=ask_become_pass)
+    return doctoring.doctor(call.lab(), options, fix, call.json)
+
+
+@lab_task
+def smoke(call: Call, ask_become_pass: bool = False) -> int:
+    """Prove each live engine again."""
+    from edgeprov.cli import doctoring, playbook
+
+    options = playbook.Options(call.dry, ask_become_pass=ask_become_pass)
+    return doctoring.smoke(call.lab(), options, call.json)
+
+
+@lab_task
+def bench(
+    call: Call,
+    engine: str = "",
+    model: str = "",
+    runs: str = "100",
+    warmup: str = "5",
+    cores: str = "",
+    cooldown: str = "30",
+    against: str = "",
+    tolerance: str = "10",
+    csv: str = "",
+    junit: str = "",
+    ask_become_pass: bool = False,
+) -> int:
+    """Measure each engine's latency and memory, and keep them in the lab's history."""
+    from edgeprov.cli import benching, playbook
+    from edgeprov.steps.benching import Order
+
+    order = Order(
+        engines=listed(engine),
+        models=listed(model),
+        runs=whole_number("runs", runs, least=5, most=50_000),
+        warmup=whole_number("warmup", warmup, least=0, most=1000),
+        cooldown_seconds=whole_number("cooldown", cooldown, least=0),
+        cores=benching.cores(cores),
+    )
+    share = whole_number("tolerance", tolerance.removesuffix("%"), least=0) / 100
+    request = benching.Request(order, against.strip(), share, csv, junit)
+    options = playbook.Options(call.dry, ask_become_pass=ask_become_pass)
+    return benching.bench(call.lab(), request, options, call.json)
+
+
+@lab_task
+def tune(
+    call: Call,
+    engine: str = "",
+    budget: str = "600",
+    inputs: str = "",
+    kernels_only: bool = False,
+    ask_become_pass: bool = False,
+) -> int:
+    """Search each engine's knobs on one board of each kind, and write what wins to tuning/."""
+    from edgeprov.cli import playbook, tuning
+
+    seconds = whole_number("budget", budget, least=1)
+    request = tuning.Request(listed(engine), seconds, inputs, kernels_only)
+    options = playbook.Options(call.dry, ask_become_pass=ask_become_pass)
+    return tuning.tune(call.lab(), request, options, call.json)
+
+
+@lab_task
+def report(call: Call, output: str = "", offline: bool = False) -> None:
+    """Write one HTML page of the fleet's verdicts, latencies, history and drift."""
+    from edgeprov.cli import reporting
+
+    reporting.report(call.lab(), output, offline, call.dry, call.json)
 
 
 @lab_task

@@ -1,7 +1,7 @@
 """A validated board."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edgeprov.apt import own_codename
@@ -17,6 +17,7 @@ from edgeprov.config.fields import unknown
 from edgeprov.config.lockfile import Lockfile
 from edgeprov.config.profiles import Profile
 from edgeprov.config.settings import Settings
+from edgeprov.config.tunings import Tuning
 from edgeprov.engines.base import Accelerator, Engine, Target
 from edgeprov.models.declaration import Declaration, built_in
 from edgeprov.models.model import Model
@@ -34,6 +35,8 @@ class Board:
     over_adb: bool = False
     builders: tuple[Machine, ...] = ()
     lock: Lockfile | None = None
+    tunings: tuple[Tuning, ...] = ()
+    """The lab's that are for its profile."""
 
     @property
     def label(self) -> str:
@@ -44,6 +47,15 @@ class Board:
         """If not, it only stands for a target that is built for."""
         system = self.settings.system
         return system == "linux" or (system == "android" and self.over_adb)
+
+    @property
+    def expected_device(self) -> tuple[str, str]:
+        """Its OpenCL type, and text that its name must hold."""
+        return ("cpu", "") if self.settings.virtual else ("gpu", self.profile.spec.opencl_device)
+
+    def having(self, engine: str, **options: object) -> "Board":
+        changed = self.engines[engine].model_copy(update=options)
+        return replace(self, engines={**self.engines, engine: changed})
 
     def uses(self, accelerator: Accelerator) -> bool:
         return any(engine.accelerator == accelerator for engine in self.engines.values())
@@ -97,6 +109,10 @@ class Board:
             for option, cause in self._engine_conflicts(name, arch)
         ]
         return [*of_engines, *self._build_conflicts(arch)]
+
+    def misfits(self, engine: str) -> list[str]:
+        """Why that engine cannot work with its model and options."""
+        return [cause for _, cause in self._engine_conflicts(engine, self.assumed_abi.arch)]
 
     def _engine_conflicts(self, name: str, arch: Arch) -> Iterator[tuple[str, str]]:
         engine, system = self.engines[name], self.settings.system

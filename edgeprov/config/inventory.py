@@ -33,6 +33,11 @@ class Lab:
     every: list[Board]
     extra_variables: Mapping[str, object]
 
+    @property
+    def folder(self) -> Path:
+        """The one that holds its inventory files."""
+        return (self.inventory.parent if self.inventory.is_file() else self.inventory).absolute()
+
     def having(self, wanted: Callable[[Board], bool]) -> "Lab":
         return replace(self, boards=list(filter(wanted, self.boards)))
 

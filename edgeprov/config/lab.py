@@ -8,7 +8,7 @@ from edgeprov import adb
 from edgeprov.apt import RELEASES
 from edgeprov.arch import controller_arch
 from edgeprov.build.toolchain import Machine
-from edgeprov.config import builders, lockfile
+from edgeprov.config import builders, lockfile, tunings
 from edgeprov.config.board import Board
 from edgeprov.config.fields import Strict, unknown
 from edgeprov.config.host import BOARDS, Host, Reading, Variable
@@ -37,7 +37,8 @@ def validate(hosts: Iterable[Host], builder_hosts: Iterable[Host] = ()) -> list[
     machines = tuple(filter(None, map(builders.read, of_builders)))
     of_boards = [Reading(host, dict(host.variables)) for host in hosts]
     locks = functools.cache(lambda folder: lockfile.read(lockfile.place(folder)))
-    boards = [_read_board(reading, machines, locks) for reading in of_boards]
+    tuned = functools.cache(lambda folder: tunings.read(tunings.place(folder)))
+    boards = [_read_board(reading, machines, locks, tuned) for reading in of_boards]
     if problems := [problem for each in (*of_builders, *of_boards) for problem in each.problems]:
         raise InvalidLabError(dict.fromkeys(problems))  # A host may be in both groups.
     return [board for board in boards if board]
@@ -57,7 +58,10 @@ def select(boards: list[Board], name: str) -> list[Board]:
 
 
 def _read_board(
-    reading: Reading, machines: tuple[Machine, ...], locks: Callable[[Path], Lockfile | None]
+    reading: Reading,
+    machines: tuple[Machine, ...],
+    locks: Callable[[Path], Lockfile | None],
+    tuned: Callable[[Path], list[tunings.Tuning]],
 ) -> Board | None:
     host, profile = reading.host, _profile(reading)
     if profile:
@@ -82,6 +86,12 @@ def _read_board(
         over_adb=host.connection == adb.CONNECTION,
         builders=machines,
         lock=locks(host.inventory_file.parent),
+        tunings=tuple(
+            tuning
+            for tuning in tuned(host.inventory_file.parent)
+            if (tuning.made_for.profile, tuning.made_for.virtual)
+            == (profile.name, settings.virtual)
+        ),
     )
     _check_combinations(reading, board)
     if board.over_adb and settings.system == "android":

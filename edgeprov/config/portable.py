@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from edgeprov.config import lockfile
+from edgeprov.config import lockfile, tunings
 from edgeprov.config.inventory import Lab
 
 
@@ -17,7 +17,7 @@ def copy(lab: Lab, destination: Path) -> Path:
     folders = {Path(os.path.normpath(board.inventory_dir)) for board in lab.boards}
     locks = {lockfile.place(folder) for folder in folders}
     top = Path(os.path.commonpath([inventory, *(lock.parent for lock in locks)]))
-    wanted = {inventory, *locks}
+    wanted = {inventory, *locks, *map(tunings.place, folders)}
     wanted |= {folder / name for folder in folders for name in ("group_vars", "host_vars")}
     wanted |= {base / "profiles" for folder in folders for base in (folder, folder.parent)}
     named = _paths([[board.settings, dict(board.engines)] for board in lab.boards])

@@ -35,6 +35,8 @@ class ProfileFile(Strict):
     """The usual architecture of its user space. Unset, the controller's is assumed."""
     engines: EngineNames = Field(default=["acl"])
     """What a real board of this kind gets, unless edgeprov_engines is set."""
+    gpu: Text = ""
+    """Its GPU, such as Mali-T860. `doctor` holds the user-space driver against it."""
     opencl_device: Text = ""
     """Text that the OpenCL device's name must hold."""
     opencl_driver_advice: Text = "the OpenCL driver of the GPU's maker"

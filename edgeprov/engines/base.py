@@ -1,23 +1,29 @@
 """What edgeprov needs to know of an engine."""
 
 from abc import abstractmethod
-from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from edgeprov.arch import Arch, System
 from edgeprov.build.cache import Cache
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
-from edgeprov.config.fields import Strict
+from edgeprov.config.fields import Strict, Words
 from edgeprov.models.declaration import Format, ModelName
 from edgeprov.models.model import Model
 from edgeprov.proof.answers import Answer
 
 Evidence = Literal["run", "built", "documented"]
 Accelerator = Literal["opencl", "npu", "cpu"]
+Cores = Annotated[list[Annotated[int, Field(ge=0, le=1023)]], Words]
+Knobs = Mapping[str, Sequence[object]]
+
+KERNELS = "kernels"
+"""A folder that a smoke run can write to, and that starts with those that `tune` has compiled."""
 
 
 def toolchain_evidence(toolchain: Toolchain, run: Container[tuple[str, str | None]]) -> Evidence:
@@ -35,6 +41,21 @@ class Target:
     system: System
     model: Model
     env: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Loading:
+    """How an engine finds OpenCL, and what it demands of it."""
+
+    names: tuple[str, ...] = ("libOpenCL.so",)
+    """It takes the first that loads."""
+    unpatched: tuple[str, ...] = ()
+    """Those of upstream's own builds, if they differ."""
+    non_uniform: bool = False
+    """It needs non-uniform work-groups."""
+
+
+COMPUTE_LIBRARY = Loading(("libOpenCL.so", "libGLES_mali.so", "libmali.so"), non_uniform=True)
 
 
 @dataclass(frozen=True)
@@ -60,6 +81,24 @@ class Kit:
     """The software that `misfit` reads."""
     demands: tuple[object, ...] = ()
     """The options that a verdict depends on, apart from those in the commands."""
+    caching: Command | None = None
+    """The smoke run, with its compiled kernels and its tuner's results kept in KERNELS."""
+    kernels: str = ""
+    """The folder that KERNELS is a copy of, if the smoke run is that one."""
+
+    def keeping_kernels(self, folder: str, *content: Build) -> "Kit":
+        smoke, software = self.caching or self.smoke, (*self.software, *content)
+        return replace(self, smoke=smoke, software=software, kernels=folder)
+
+    def pinned(self, cores: Sequence[int]) -> "Kit":
+        if not cores:
+            return self
+        taskset = ("taskset", hex(sum(1 << core for core in set(cores))))
+        smoke, caching = (
+            each and replace(each, argv=(*taskset, *each.argv))
+            for each in (self.smoke, self.caching)
+        )
+        return replace(self, smoke=smoke or self.smoke, caching=caching)
 
     @property
     def reference_run(self) -> Command | None:
@@ -82,6 +121,9 @@ class Trial:
     testimony: list[str]
     interrupts: Mapping[str, int] = field(default_factory=dict)
     """How many each NPU raised meanwhile."""
+    meter: Sequence[str] = ()
+    kernels: bytes = b""
+    """A tar archive of KERNELS, from a run that was to fill it."""
 
     @property
     def output(self) -> str:
@@ -121,6 +163,8 @@ class Inference:
     latency_ms: float
     first_run_ms: float | None = None
     """With the compilation of kernels."""
+    steady_ms: Sequence[float] = ()
+    """Each inference after that, unless it prints only their mean."""
     split: Split | None = None
     on_cpu: Mapping[str, int] = field(default_factory=dict)
     """Operators that turned out to run there."""
@@ -146,8 +190,12 @@ class Engine(Strict):
     systems: ClassVar[tuple[System, ...]] = ("linux",)
     detects: ClassVar[bool] = False
     """Its smoke program runs a detector, not a classifier."""
+    knobs: ClassVar[Knobs] = {}
+    """The options that `tune` may change, each with its values. The likeliest gain is first."""
 
     model: ModelName
+    cores: Cores = Field(default=[])
+    """The cores that the smoke run is pinned to, with taskset. With none, it is not pinned."""
 
     @property
     def accelerator(self) -> Accelerator:
@@ -157,6 +205,16 @@ class Engine(Strict):
     def may_use_cpu(self) -> bool:
         """It can go live with no accelerator."""
         return self.accelerator == "cpu"
+
+    def loading(self, system: System) -> Loading:
+        return Loading()
+
+    def feed(self, model: Model, sample: Path) -> tuple[str, bytes] | None:
+        """The file of its model's folder that holds the input, and that file for another input.
+
+        `sample` holds one, as a built model's folder does. None if the input cannot be changed.
+        """
+        return None
 
     @abstractmethod
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:

@@ -1,13 +1,14 @@
-"""The output of edgeprov's own smoke programs: lines of a program's name, a record's, and words."""
+"""The output of edgeprov's own programs: lines of a program's name, a record's, and words."""
 
 import statistics
+from collections.abc import Iterable
 
 from edgeprov.engines.base import Inference
 from edgeprov.proof.answers import Answer
 
 
 class Records:
-    def __init__(self, program: str, output: list[str]) -> None:
+    def __init__(self, program: str, output: Iterable[str]) -> None:
         # Drivers print into the same stream, so only marked lines count.
         lines = (line.split() for line in output)
         self._lines = [words[1:] for words in lines if words[:1] == [f"{program}:"] and words[1:]]
@@ -25,4 +26,4 @@ class Records:
     def inference(self, answer: Answer) -> Inference:
         self.require("steady_ms", "first_run_ms")
         steady, [first] = ([*map(float, self.get(name))] for name in ("steady_ms", "first_run_ms"))
-        return Inference(answer, len(steady) + 1, statistics.median(steady), first)
+        return Inference(answer, len(steady) + 1, statistics.median(steady), first, steady)

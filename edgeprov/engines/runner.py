@@ -11,6 +11,7 @@ from edgeprov.models.dtypes import SIZES, parse
 from edgeprov.models.tensors import Quantisation, Signature, Spec
 from edgeprov.proof.answers import Scores
 
+INPUT = "input.bin"
 _HEADER = Path(__file__).with_name("runner.h")
 
 
@@ -45,7 +46,7 @@ def write_tensors(signature: Signature, values: bytes, out: Path) -> None:
         shape = ",".join(map(str, spec.shape or [1]))
         return f"{spec.dtype} {shape} {SIZES[spec.dtype]} {spec.size} {steps}\n"
 
-    (out / "input.bin").write_bytes(values)
+    (out / INPUT).write_bytes(values)
     (out / "tensors.txt").write_text(line(signature.input) + line(signature.output))
 
 

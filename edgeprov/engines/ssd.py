@@ -45,6 +45,10 @@ def prepare(shop: Workshop, on_gpu: Collection[str], input_layer: str | None) ->
     return shop.folder / PROTOTXT
 
 
+def feed(sample: Path) -> tuple[str, bytes]:
+    return PICTURE, (sample / PICTURE).read_bytes()
+
+
 def find(pattern: str, output: str, what: str) -> re.Match[str]:
     if found := re.search(pattern, output):
         return found

@@ -105,5 +105,10 @@ class Signature(BaseModel):
     def read(cls, folder: Path) -> Self:
         return cls.model_validate_json((folder / _FILE).read_text())
 
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        """A Caffe or Paddle model has none."""
+        return (folder / _FILE).exists()
+
     def write(self, folder: Path) -> None:
         (folder / _FILE).write_text(self.model_dump_json())

@@ -2,6 +2,7 @@
 description: Amlogic A311D, Mali-G52
 compatible: ["amlogic,a311d", "amlogic,g12b"]
 arch: arm64
+gpu: Mali-G52
 opencl_device: Mali  # The NPU has an OpenCL driver too, which Compute Library cannot use.
 opencl_driver_advice: the Mali-G52 user-space driver of the board's vendor image, on its kernel
 virtual_devfreq:

@@ -3,6 +3,7 @@ description: Rockchip RK3399, Mali-T860 MP4
 compatible: ["rockchip,rk3399", "rockchip,rk3399pro"]
 arch: arm64
 engines: [acl, tengine, paddle_lite]
+gpu: Mali-T860
 opencl_device: Mali
 opencl_driver_advice: >-
   Rockchip's libmali-midgard-t86x, of the same release (r14p0 or r18p0) as

@@ -2,6 +2,7 @@
 description: Rockchip RK3568 or RK3566, Mali-G52
 compatible: ["rockchip,rk3568", "rockchip,rk3566"]
 arch: arm64
+gpu: Mali-G52
 opencl_device: Mali
 opencl_driver_advice: Rockchip's libmali-bifrost-g52 (g2p0 or g13p0), on a vendor kernel
 virtual_devfreq:

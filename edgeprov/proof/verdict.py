@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from edgeprov.engines.base import Engine, Inference, Split, Trial
+from edgeprov.errors import EdgeprovError
 from edgeprov.models.declaration import Expect
 from edgeprov.proof import witness
 from edgeprov.proof.answers import Answer
@@ -52,7 +53,7 @@ class Expectation:
     """A run on the board's CPU, for its latency."""
 
 
-class _FaultError(Exception):
+class FaultError(EdgeprovError):
     """Why a run has failed."""
 
 
@@ -68,15 +69,15 @@ def judge(name: str, engine: Engine, trial: Trial, expected: Expectation) -> Smo
         smoke.interrupts = sum(trial.interrupts.values())
     try:
         if complaint := engine.complaint(trial):
-            raise _FaultError(complaint)
-        inference = _read(engine, trial, "the smoke program")
+            raise FaultError(complaint)
+        inference = read(engine, trial, "the smoke program")
         _record(smoke, inference)
         reference = _reference(smoke, engine, expected)
         if inference.refusal:
-            raise _FaultError(inference.refusal)
+            raise FaultError(inference.refusal)
         _check_answer(smoke, inference.answer, reference, expected)
         _check_devices(devices, expected)
-    except _FaultError as fault:
+    except FaultError as fault:
         smoke.cause = str(fault)
         return smoke
     smoke.cause = _doubt(smoke, engine, inference)
@@ -109,31 +110,31 @@ def _doubt(smoke: Smoke, engine: Engine, inference: Inference) -> str | None:
     )
 
 
-def _read(engine: Engine, trial: Trial, program: str) -> Inference:
+def read(engine: Engine, trial: Trial, program: str) -> Inference:
     said = [line.strip() for line in trial.stderr or trial.stdout if line.strip()]
     last_words = " / ".join(said[-4:]) or "no message"
     if trial.status is None:
-        raise _FaultError(f"{program} was stopped after edgeprov_smoke_timeout seconds")
+        raise FaultError(f"{program} was stopped after edgeprov_smoke_timeout seconds")
     if trial.status:
         killed = 128 < trial.status < 160
         ending = f"signal {trial.status - 128}" if killed else f"status {trial.status}"
-        raise _FaultError(f"{program} ended with {ending}: {last_words}")
+        raise FaultError(f"{program} ended with {ending}: {last_words}")
     try:
         return engine.read_smoke(trial)
     except ValueError as error:
-        raise _FaultError(f"{program} gave no usable result: {error} ({last_words})") from error
+        raise FaultError(f"{program} gave no usable result: {error} ({last_words})") from error
 
 
 def _reference(smoke: Smoke, engine: Engine, expected: Expectation) -> Answer:
     if expected.on_cpu:
-        with contextlib.suppress(_FaultError):  # Then there is no figure.
-            smoke.cpu_latency_ms = round(_read(engine, expected.on_cpu, "").latency_ms, 2)
+        with contextlib.suppress(FaultError):  # Then there is no figure.
+            smoke.cpu_latency_ms = round(read(engine, expected.on_cpu, "").latency_ms, 2)
     if not isinstance(expected.reference, Trial):
         return expected.reference
-    on_cpu = _read(engine, expected.reference, "the CPU run, which is the reference,")
+    on_cpu = read(engine, expected.reference, "the CPU run, which is the reference,")
     smoke.cpu_latency_ms = round(on_cpu.latency_ms, 2)
     if fault := on_cpu.answer.unexpected(expected.declared):
-        raise _FaultError(f"wrong answer on the CPU too, so check the model's declaration: {fault}")
+        raise FaultError(f"wrong answer on the CPU too, so check the model's declaration: {fault}")
     return on_cpu.answer
 
 
@@ -142,11 +143,11 @@ def _check_answer(smoke: Smoke, answer: Answer, reference: Answer, expected: Exp
     try:
         smoke.max_error = answer.error(reference)
     except ValueError as error:
-        raise _FaultError(f"the smoke program gave no usable result: {error}{both}") from error
+        raise FaultError(f"the smoke program gave no usable result: {error}{both}") from error
     allowed = expected.declared.tolerance or reference.tolerance(expected.reduced_precision)
     fault = answer.unexpected(expected.declared)
     if fault or smoke.max_error > allowed:
-        raise _FaultError(
+        raise FaultError(
             f"wrong answer: {f'{fault}; ' if fault else ''}scores differ from the reference by "
             f"up to {smoke.max_error:.3g}, where {allowed:.3g} is allowed{both}"
         )
@@ -157,7 +158,7 @@ def _check_devices(devices: list[witness.Device], expected: Expectation) -> None
         named = expected.device_name.lower() in device.name.lower()
         if device.type != expected.device_type or not named:
             wanted = f"{expected.device_name} {expected.device_type.upper()}".strip()
-            raise _FaultError(
+            raise FaultError(
                 f"wrong device: the kernels ran on {device.name!r}, a {device.type.upper()}-type "
                 f"OpenCL device, where a {wanted} is expected. Make the expected driver the only "
                 "one in /etc/OpenCL/vendors, or name its library in edgeprov_opencl_library"

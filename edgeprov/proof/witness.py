@@ -10,7 +10,6 @@ DRIVER = "libedgeprov-opencl.so"
 """The name under which the witness finds the real OpenCL library."""
 
 _SOURCE = Path(__file__).with_name("witness.c")
-_LIMITS = Path(__file__).with_name("limits.c")
 _DEVICE_TYPES = {4: "gpu", 2: "cpu", 8: "accelerator"}
 
 
@@ -36,9 +35,12 @@ def build(toolchain: Toolchain) -> Build:
                 *("-Wl,--no-as-needed", "-L.", f"-l:{DRIVER}", "-ldl", "-pthread"),
             )
         ),
-        Command((toolchain.cc, "-O2", _LIMITS.name, "-o", "out/limits", "-ldl")),
     )
-    return Build.compiled("witness", "the OpenCL witness", (_SOURCE, _LIMITS), commands, toolchain)
+    return Build.compiled("witness", "the OpenCL witness", (_SOURCE,), commands, toolchain)
+
+
+def device_type(bits: int) -> str:
+    return next((kind for bit, kind in _DEVICE_TYPES.items() if bits & bit), "other")
 
 
 def read(testimony: list[str]) -> list[Device]:
@@ -46,8 +48,5 @@ def read(testimony: list[str]) -> list[Device]:
     for line in testimony:
         match line.split("\t", 3):
             case [kernels, bits, driver, name] if kernels.isdecimal() and bits.isdecimal():
-                kind = next(
-                    (kind for bit, kind in _DEVICE_TYPES.items() if int(bits) & bit), "other"
-                )
-                devices.append(Device(name.strip(), kind, driver, int(kernels)))
+                devices.append(Device(name.strip(), device_type(int(bits)), driver, int(kernels)))
     return devices

@@ -1,6 +1,7 @@
 """Filling the cache. A failure here holds back one engine alone."""
 
 import contextlib
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -71,6 +72,18 @@ def build(run: Run, engine: str) -> bool:
         if report.key in made:
             report.cached, report.fetched, report.needed = False, False, True
     return bool(made)
+
+
+def make_here(run: Run, wanted: Iterable[Build]) -> None:
+    """For steps that have no connection to a builder, and must not load the board."""
+    supply = run.board.supply(run.cache, run.say)
+    for step in supply.to_make(wanted):
+        if step.host:
+            raise EdgeprovError(f"{step.title} is not built yet. Run `edgeprov provision` first")
+        try:
+            Maker(supply, run.board.settings.build_jobs).ensure(step)
+        except (EdgeprovError, OSError) as error:
+            raise EdgeprovError(f"{step.title}: {error}") from error
 
 
 def _make(run: Run, supply: Supply, step: Build) -> bool:

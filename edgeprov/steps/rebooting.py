@@ -7,7 +7,7 @@ from collections.abc import Callable
 from edgeprov import drift
 from edgeprov.board import governors
 from edgeprov.errors import EdgeprovError, OrphanedError, UnreachableError
-from edgeprov.steps import trial
+from edgeprov.steps import reproving
 from edgeprov.steps.run import Run
 
 _POLL_SECONDS = 2
@@ -41,7 +41,10 @@ def reboot(run: Run) -> None:
     run.report_what_is_there(plan)
     if lost := list(plan.changes(state.failures)):
         raise EdgeprovError(f"after a reboot: {'; '.join(drift.describe(plan, lost))}")
-    _prove_again(run)
+    failed = reproving.prove_again(run)
+    run.make_live(state.facts.live or "", state.facts.proofs)
+    if failed:
+        raise EdgeprovError("\n".join(f"after a reboot: {cause}" for cause in failed))
 
 
 def _eventually(run: Run, holds: Callable[[], bool], seconds: int) -> bool:
@@ -57,19 +60,3 @@ def _eventually(run: Run, holds: Callable[[], bool], seconds: int) -> bool:
         if holds():
             return True
     return False
-
-
-def _prove_again(run: Run) -> None:
-    """A proof that fails now is taken off the record, so that `status` shows it."""
-    state, facts, engines = run.state, run.state.facts, run.state.sound_engines
-    for name in engines:
-        del state.proofs[name]
-    trial.prove(run)
-    for name in engines:
-        facts.proofs.engines[name] = state.proofs[name]
-        if name in state.failures:
-            del facts.proofs.engines[name]
-    assert facts.live
-    run.make_live(facts.live, facts.proofs)
-    if failed := [state.failures[name] for name in engines if name in state.failures]:
-        raise EdgeprovError("\n".join(f"after a reboot: {cause}" for cause in failed))

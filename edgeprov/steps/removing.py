@@ -15,7 +15,7 @@ def _remove(run: Run, dry: bool) -> None:
     changes = facts.changes[::-1]
     clocks = {clock.device: clock for clock in facts.clocks}
     governors = [c for c in changes if c.kind == "governor" and c.subject in clocks]
-    paths = [c for c in changes if c.kind not in ("governor", "package")]
+    paths = [c for c in changes if c.kind not in ("governor", "package", "member")]
     report.changes = [
         *(f"set {clocks[c.subject]} back to {c.before}" for c in governors),
         *(f"take edgeprov's lines out of {c.subject}" for c in paths if c.kind.endswith("_lines")),
@@ -24,6 +24,7 @@ def _remove(run: Run, dry: bool) -> None:
     ]
     if packages := sorted(c.subject for c in changes if c.kind == "package"):
         report.notes = [f"these packages, which edgeprov installed, stay: {' '.join(packages)}"]
+    report.notes += [f"this membership stays: {c.subject}" for c in changes if c.kind == "member"]
     report.changed = True
     if not dry:
         run.set_governors(word for c in governors for word in (c.before, c.subject))

@@ -1,13 +1,14 @@
 """What every step has: the board, a connection, and what earlier steps left."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 from pydantic import BaseModel
 
-from edgeprov.board import hooks, identity
+from edgeprov import drift
+from edgeprov.board import hooks, identity, opencl
 from edgeprov.board.facts import Facts, parse
 from edgeprov.board.lease import leased
 from edgeprov.board.records import Proof, Proofs
@@ -68,6 +69,18 @@ class Run:
 
     def probe(self) -> Facts:
         """Read the board, and refuse one that is not what the inventory says."""
+        identity.check(self.board, facts := self.read())
+        if self.board.tunings:
+            facts.driver_digest = opencl.digest(self.board, facts, self.shell)
+        return facts
+
+    def read(self) -> Facts:
+        facts = self.state.facts = self.peek()
+        self.state.probed, self.report.generation, self.report.abi = True, facts.live, facts.abi
+        return facts
+
+    def peek(self) -> Facts:
+        """The board as it is now. The run keeps the facts that it has."""
         identity.require_deployable(self.board)
         settings = self.board.settings
         script = ("probe", settings.prefix, settings.opencl_library or "", *hooks.PROBED)
@@ -75,9 +88,6 @@ class Run:
         if facts.androids_root == "su":  # SELinux hides much of /sys from adb's shell.
             seen_by_root = parse(self.shell.run(*script, root=True))
             facts.clocks, facts.npus = seen_by_root.clocks, seen_by_root.npus
-        self.state.facts, self.state.probed = facts, True
-        self.report.generation, self.report.abi = facts.live, facts.abi
-        identity.check(self.board, facts)
         return facts
 
     @contextlib.contextmanager
@@ -92,6 +102,22 @@ class Run:
                 yield
         finally:
             self.shell = shell
+
+    def require_live(self) -> None:
+        facts = self.state.facts
+        if f"generations/{facts.live}" not in facts.intact:
+            state = (
+                "its live generation is damaged" if facts.live else "it has not been provisioned"
+            )
+            raise EdgeprovError(f"{state}. Run `edgeprov provision` first")
+
+    def require_as_declared(self, engines: Collection[str]) -> None:
+        """Or a result would be filed under a generation that did not give it."""
+        plan = self.plan
+        others = plan.kits.keys() - engines
+        self.report.drift = drift.describe(plan, list(plan.changes(others)))
+        if plan.generation(others).id != plan.facts.live or plan.missing_parts(engines):
+            raise EdgeprovError(f"{'; '.join(self.report.drift)}. Run `edgeprov provision` first")
 
     def adopt(self, plan: Plan) -> None:
         host = plan.toolchain.host
@@ -128,8 +154,11 @@ class Run:
 
     def write_hooks(self, wanted: hooks.Hooks) -> None:
         if pending := wanted.pending(self.state.facts):
-            words = [word for hook in pending for word in (hook.kind, hook.path, hook.content)]
-            self.as_root("hooks", self.board.settings.prefix, *words)
+            self.write(pending)
+
+    def write(self, files: Iterable[hooks.Hook]) -> None:
+        words = [word for hook in files for word in (hook.kind, hook.path, hook.content)]
+        self.as_root("hooks", self.board.settings.prefix, *words)
 
     def hold_back(self, engine: str, cause: str) -> None:
         """The others go on, perhaps for an hour, so this is said at once."""

@@ -14,9 +14,7 @@ from edgeprov.errors import EdgeprovError
 from edgeprov.report import ProgramReport
 from edgeprov.steps.run import Run
 
-PROGRAM, ARCHIVE = "program.json", "program.tar.gz"
-"""The files of a packed program."""
-RESULTS = "results"
+ARCHIVE = "program.tar.gz"
 _SHOWN_BYTES = 32 << 10
 
 
@@ -34,11 +32,7 @@ def run_program(run: Run, program: Program, archive: Path, results: Path, dry: b
     settings, folder = run.board.settings, results / folder_name(run.board.name)
     with run.alone(f"run {program.command[0]}", dry):
         facts = run.probe()
-        if f"generations/{facts.live}" not in facts.intact:
-            state = (
-                "its live generation is damaged" if facts.live else "it has not been provisioned"
-            )
-            raise EdgeprovError(f"{state}. Run `edgeprov provision` first")
+        run.require_live()
         if unmet := program.needs.unmet(facts.arch, facts.symbol_versions):
             raise EdgeprovError(
                 f"{program.command[0]}: {'; '.join(unmet)}. Build it for this board"

@@ -6,15 +6,15 @@ from functools import partial
 from edgeprov.board import governors
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import Proof
-from edgeprov.board.shell import Allowance
-from edgeprov.build.recipe import Build, Command
-from edgeprov.engines.base import Trial
+from edgeprov.build.recipe import Build
+from edgeprov.engines.base import Kit
 from edgeprov.errors import EdgeprovError, UnreachableError
+from edgeprov.instruments.examining import Question, ask
 from edgeprov.models.check import Findings
 from edgeprov.plan import Plan
-from edgeprov.proof import interrupts
-from edgeprov.proof.verdict import Expectation, Smoke, judge
+from edgeprov.proof.verdict import Smoke
 from edgeprov.report import describe
+from edgeprov.steps import doctoring, trying
 from edgeprov.steps.run import Run
 
 _SPARE_BYTES = 16 << 20
@@ -54,17 +54,17 @@ def _stage(run: Run) -> None:
     """Put the new generation beside the live one."""
     plan = run.plan
     wanted, common = plan.missing_parts(run.state.sound_engines), plan.missing_parts([])
-    _check_space(run, wanted)
+    check_space(run, wanted)
     _void_proofs_of_damaged_engines(run, plan)
-    _send_parts(run, common)
+    send_parts(run, common)
     _check_fit(run, plan)
     _check_images(run, plan)
     run.stop_if_all_failed()
-    _send_parts(run, [p for p in plan.missing_parts(run.state.sound_engines) if p not in common])
+    send_parts(run, [p for p in plan.missing_parts(run.state.sound_engines) if p not in common])
     send(run, plan.generation(run.state.failures))
 
 
-def _check_space(run: Run, parts: Sequence[Build]) -> None:
+def check_space(run: Run, parts: Sequence[Build]) -> None:
     needed = sum(run.cache.get(part).receipt.unpacked_bytes for part in parts) + _SPARE_BYTES
     if parts and (free := run.state.facts.free_bytes) is not None and free < needed:
         raise EdgeprovError(
@@ -83,7 +83,7 @@ def _void_proofs_of_damaged_engines(run: Run, plan: Plan) -> None:
         run.make_live(found.live, found.proofs)
 
 
-def _send_parts(run: Run, parts: Sequence[Build]) -> None:
+def send_parts(run: Run, parts: Sequence[Build]) -> None:
     for part in parts:
         run.say(f"sending {part.title}")
         archive = run.board.supply(run.cache, run.say).get(part).archive.read_bytes()
@@ -104,13 +104,11 @@ def _check_images(run: Run, plan: Plan) -> None:
         model = plan.kits[name].model
         if not (findings := Findings.read(run.cache, model)).images:
             continue
-        reply = run.shell.run(
-            "limits", f"{store}/{plan.witness_key}", driver or plan.driver.library
-        )
+        question = Question("ask", (driver or plan.driver.library,))
+        [sight] = ask(run.shell, f"{store}/{plan.instruments.key}", [question]).values()
         # A driver that does not answer is left to the smoke run, which says more of it.
-        for width, height in reply.rows("image2d", 2):
-            if misfit := findings.misfit(int(width), int(height)):
-                run.hold_back(name, f"{model.title}: {misfit}")
+        if sight.device and (misfit := findings.misfit(*sight.device.image2d)):
+            run.hold_back(name, f"{model.title}: {misfit}")
 
 
 def send(run: Run, generation: Generation) -> None:
@@ -134,49 +132,26 @@ def _unproved(run: Run) -> list[str]:
 def prove(run: Run) -> None:
     """Run each engine's smoke inference as the login user, who must have the accelerator."""
     plan = run.plan
-    staged = plan.generation(run.state.failures)
+    staged, second_opinion = plan.generation(run.state.failures), ""
     for name in _unproved(run):
         compiles = "; a first run compiles its kernels" * (
             run.board.engines[name].accelerator == "opencl"
         )
         run.say(f"running the smoke inference of {name}{compiles}")
-        smoke = _smoke(run, plan, staged, name)
+        smoke = _smoke(run, plan.kits[name], staged, name)
         run.state.proofs[name] = Proof(
             conditions=plan.conditions(name),
             smoke=smoke,
             kernel=plan.facts.kernel,
             driver=list(plan.driver.stamps),
         )
-        excused = smoke.cpu_only or run.board.settings.accept_unproven
-        if smoke.verdict == "failed" or (smoke.verdict == "unproven" and not excused):
-            run.state.failures[name] = describe(smoke)
+        if not trying.accepted(run, smoke):
+            second_opinion = second_opinion or doctoring.explain(run, staged)
+            run.state.failures[name] = f"{describe(smoke)}\n{second_opinion}"
     run.report_what_is_there(plan)
 
 
-def _smoke(run: Run, plan: Plan, staged: Generation, name: str) -> Smoke:
-    settings, kit, model = run.board.settings, plan.kits[name], run.board.model(name)
-
-    def try_out(command: Command) -> Trial:
-        reply = run.shell.run(
-            *("smoke", f"{settings.prefix}/{staged.folder}", str(settings.smoke_timeout)),
-            *(" ".join(plan.facts.manifest.variables), command.stdin or "/dev/null"),
-            *(f"{variable}={value}" for variable, value in command.env.items()),
-            *command.argv,
-            extra=Allowance(settings.smoke_timeout),
-        )
-        stdout, stderr, testimony = map(reply.lines, ("stdout", "stderr", "witness"))
-        raised = interrupts.raised(*map(reply.lines, ("interrupts_before", "interrupts_after")))
-        return Trial(reply.status, stdout, stderr, testimony, raised)
-
-    trial, findings = try_out(kit.smoke), Findings.read(run.cache, kit.model)
-    on_cpu = try_out(kit.on_cpu) if kit.on_cpu else None
-    expected = Expectation(
-        on_cpu if on_cpu and kit.cpu_is_reference else model.reference(run.cache),
-        model.declared.expect,
-        kit.reduced_precision or findings.quantised,
-        *plan.expected_device,
-        on_cpu,
-    )
-    smoke = judge(name, run.board.engines[name], trial, expected)
-    smoke.on_cpu = smoke.on_cpu or findings.on_cpu
-    return smoke
+def _smoke(run: Run, kit: Kit, staged: Generation, name: str) -> Smoke:
+    trial = trying.try_out(run, staged.folder, kit.smoke, kit.kernels)
+    on_cpu = trying.try_out(run, staged.folder, kit.on_cpu) if kit.on_cpu else None
+    return trying.verdict(run, name, kit, trial, on_cpu)

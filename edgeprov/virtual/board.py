@@ -27,7 +27,7 @@ _HERE = Path(__file__).parent
 USER, USER_ID = "edgeprov", 1000
 LAB_ELSEWHERE = "_EDGEPROV_LAB"
 """In a worker's environment, where the lab is a passing copy: the original's folder."""
-_LAYOUT = 2
+_LAYOUT = 3
 """Raised when a board that was created earlier would no longer work."""
 _OWN = "var/lib/virtual-board"
 _ICD = "etc/OpenCL/vendors/pocl.icd"
@@ -139,7 +139,7 @@ class VirtualBoard:
         command += ["--bind", str(self.kernel_cache), "/var/cache/pocl"]
         for path in shared:
             command += ["--ro-bind-try", str(self._programs() / path), f"/{path}"]
-        command += ["--dev", "/dev", "--proc", hardware.REAL_PROC]
+        command += ["--dev", hardware.REAL_DEV, "--proc", hardware.REAL_PROC]
         command += ["/usr/bin/env", "-i", "/bin/sh", f"/{_OWN}/kernel.sh", "/usr/sbin/dropbear"]
         return [*command, "-i", "-s", "-r", "/etc/dropbear/host_key"]
 

@@ -1,5 +1,6 @@
-"""A virtual board's /sys and /proc: plain files, shaped like its profile's SoC."""
+"""A virtual board's /sys, /proc and /dev: plain files, shaped like its profile's SoC."""
 
+import re
 import shutil
 import uuid
 from collections.abc import Mapping
@@ -7,7 +8,10 @@ from pathlib import Path
 
 from edgeprov.config.profiles import Profile
 
-REAL_PROC = "/run/proc"
+REAL_PROC, REAL_DEV = "/run/proc", "/run/dev"
+_REAL_NODES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
+_GPU_DRIVERS = {"kgsl": ("kgsl-3d0", "kgsl-3d0"), "gpu|mali|bifrost": ("mali", "mali0")}
+"""By what a device is called: its driver, and its node."""
 
 
 def write_tree(root: Path, files: Mapping[str, object], links: Mapping[str, str]) -> None:
@@ -21,7 +25,7 @@ def write_tree(root: Path, files: Mapping[str, object], links: Mapping[str, str]
 
 def power_on(root: Path, profile: Profile) -> None:
     """Write them afresh, with every governor at its default."""
-    for folder in ("sys", "proc"):
+    for folder in ("sys", "proc", "dev"):
         shutil.rmtree(root / folder, ignore_errors=True)
         (root / folder).mkdir()
     spec = profile.spec
@@ -29,6 +33,10 @@ def power_on(root: Path, profile: Profile) -> None:
     files: dict[str, object] = {"sys/bus/pci/devices/0000:00:00.0/vendor": "0x0000\n"}
     files["proc/sys/kernel/random/boot_id"] = f"{uuid.uuid4()}\n"
     links = {f"proc/{n}": f"{REAL_PROC}/{n}" for n in ("self", "cpuinfo", "meminfo", "mounts")}
+    links |= {f"dev/{n}": f"{REAL_DEV}/{n}" for n in _REAL_NODES} | {"dev/fd": "/proc/self/fd"}
+    links |= {f"dev/std{name}": f"fd/{n}" for n, name in enumerate(("in", "out", "err"))}
+    zone = "sys/class/thermal/thermal_zone0"
+    files |= {f"{zone}/type": "soc-thermal\n", f"{zone}/temp": "45000\n"}
     if spec.compatible:
         tree = "sys/firmware/devicetree/base"
         files[f"{tree}/compatible"] = f"edgeprov,virtual-board\0{spec.compatible[0]}\0"
@@ -47,9 +55,15 @@ def power_on(root: Path, profile: Profile) -> None:
         }
         files |= {f"sys/{node}/{name}": f"{value}\n" for name, value in values.items()}
         links[f"sys/class/devfreq/{devfreq.device}"] = f"../../{node}"
+        for driver, name in (v for k, v in _GPU_DRIVERS.items() if re.search(k, devfreq.device)):
+            links[f"sys/devices/platform/{devfreq.device}/driver"] = (
+                f"../../../bus/platform/drivers/{driver}"
+            )
+            files[f"dev/{name}"] = ""
     for number, mhz in spec.virtual_cpu_mhz.items():
         policy = f"sys/devices/system/cpu/cpufreq/policy{number}"
         files[f"{policy}/scaling_governor"] = "ondemand\n"
         files[f"{policy}/scaling_available_governors"] = "ondemand powersave performance\n"
-        files[f"{policy}/scaling_cur_freq"] = f"{mhz * 1000}\n"
+        for name in ("scaling_cur_freq", "cpuinfo_max_freq"):
+            files[f"{policy}/{name}"] = f"{mhz * 1000}\n"
     write_tree(root, files, links)

@@ -1,7 +1,4 @@
-"""Run the program that `edgeprov run` has packed. What comes back joins the job's artifacts."""
-
-import os
-from pathlib import Path
+"""Run the program that `edgeprov run` has packed."""
 
 from edgeprov.action import FirstAction, Result
 from edgeprov.steps import running
@@ -10,8 +7,6 @@ from edgeprov.steps.run import Run
 
 class ActionModule(FirstAction):
     def step(self, run: Run) -> Result:
-        packed = Path(self._task.args["packed"])
-        program = running.Program.model_validate_json((packed / running.PROGRAM).read_bytes())
-        results = Path(os.environ["AWX_ISOLATED_DATA_DIR"], running.RESULTS)
-        running.run_program(run, program, packed / running.ARCHIVE, results, self._task.check_mode)
+        program, archive = self.order(running.Program), self.job / running.ARCHIVE
+        running.run_program(run, program, archive, self.results, self._task.check_mode)
         return {}

@@ -9,15 +9,15 @@ for folder in usr etc/alternatives; do
     mkdir -p "$root/$folder"
     mount --bind -o ro "/$folder" "$root/$folder"
 done
-mkdir -p "$root/dev" "$root/tmp" "$root/run/proc"
+mkdir -p "$root/run/dev" "$root/tmp" "$root/run/proc"
 mount -t tmpfs tmpfs "$root/tmp"
 mount -t proc -o ro proc "$root/run/proc"
-mount -t tmpfs -o mode=755 tmpfs "$root/dev"
-mkdir "$root/dev/pts"
-mount -t devpts -o newinstance,ptmxmode=666 devpts "$root/dev/pts"
-ln -s pts/ptmx "$root/dev/ptmx"
+mount -t tmpfs -o mode=755 tmpfs "$root/run/dev"
+mkdir "$root/run/dev/pts"
+mount -t devpts -o newinstance,ptmxmode=666 devpts "$root/run/dev/pts"
+ln -s pts/ptmx "$root/run/dev/ptmx"
 for device in null zero urandom tty; do
-    touch "$root/dev/$device"
-    mount --bind "/dev/$device" "$root/dev/$device"
+    touch "$root/run/dev/$device"
+    mount --bind "/dev/$device" "$root/run/dev/$device"
 done
 exec chroot "$root" "$@"

@@ -41,7 +41,32 @@ die() {
 
 one_line() { while read -r line; do printf '%s ' "$line"; done; }
 
+first_line() { head -n 1 "$1" 2>/dev/null || true; }
+
+# The texts in standard input, which NULs set apart.
+texts() { if command -v tr >/dev/null; then tr '\000' '\n'; else strings; fi; }
+
 elf_header() { head -c 20 "$1" 2>/dev/null | od -b | one_line; }
+
+candidate_folders() {
+    if on_android; then
+        printf '%s\n' /vendor/lib64 /vendor/lib /system/lib64 /system/lib /vendor/lib*/egl /system/lib*/egl
+    fi
+    cat /etc/ld.so.conf /etc/ld.so.conf.d/*.conf 2>/dev/null | grep '^/' || true
+    printf '%s\n' /usr/lib/*-linux-* /lib/*-linux-* /usr/lib64 /lib64 /usr/lib /lib /usr/local/lib \
+        /usr/lib/*-linux-*/*mali*
+}
+
+# Those that exist, each once.
+library_folders() {
+    seen=:
+    candidate_folders | while IFS= read -r folder; do
+        cd -P "$folder" 2>/dev/null || continue
+        case $seen in *":$PWD:"*) continue ;; esac
+        seen=$seen$PWD:
+        printf '%s\n' "$PWD"
+    done
+}
 
 probe_identity() {
     if [ "$(id -u)" = 0 ] || [ -w /etc ]; then say privileged true; fi

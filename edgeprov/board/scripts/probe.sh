@@ -8,11 +8,8 @@ export LC_ALL=C # Libraries are searched as bytes.
 prefix=$1 chosen_library=$2 image=''
 shift 2
 
-first_line() { head -n 1 "$1" 2>/dev/null || true; }
 # Without -F, with which BusyBox stops at the first NUL of a library.
 holds() { if grep -q -e "$2" "$1" 2>/dev/null; then echo true; else echo false; fi; }
-# The texts in standard input, which NULs set apart.
-texts() { if command -v tr >/dev/null; then tr '\000' '\n'; else strings; fi; }
 
 probe_android() {
     say abis "$(getprop ro.product.cpu.abilist)"
@@ -65,26 +62,6 @@ probe_npus() {
         2>/dev/null | head -n 1)
     for device in /sys/devices/platform/*.npu; do
         [ ! -d "$device" ] || say npu "${device##*/}" "$(readlink "$device/driver" || true)" "$version"
-    done
-}
-
-candidate_folders() {
-    if on_android; then
-        printf '%s\n' /vendor/lib64 /vendor/lib /system/lib64 /system/lib /vendor/lib*/egl /system/lib*/egl
-    fi
-    cat /etc/ld.so.conf /etc/ld.so.conf.d/*.conf 2>/dev/null | grep '^/' || true
-    printf '%s\n' /usr/lib/*-linux-* /lib/*-linux-* /usr/lib64 /lib64 /usr/lib /lib /usr/local/lib \
-        /usr/lib/*-linux-*/*mali*
-}
-
-# Those that exist, each once.
-library_folders() {
-    seen=:
-    candidate_folders | while IFS= read -r folder; do
-        cd -P "$folder" 2>/dev/null || continue
-        case $seen in *":$PWD:"*) continue ;; esac
-        seen=$seen$PWD:
-        printf '%s\n' "$PWD"
     done
 }
 

@@ -1,18 +1,23 @@
-"""From ONNX to the files that smoke.cpp reads, which describes their format."""
+"""From ONNX to the files that network.h reads, which describes their format."""
 
 from pathlib import Path
 
 import numpy as np
 
+from edgeprov.engines import runner
 from edgeprov.models import layers
 from edgeprov.models.model import INPUT
 
 
+def input_bytes(folder: Path) -> bytes:
+    return layers.channels_last(np.load(folder / INPUT)).astype("<f4").tobytes()
+
+
 def convert(folder: Path, out: Path) -> None:
     first, *others = layers.read(folder, "Choose another edgeprov_acl_model")
-    image = layers.channels_last(np.load(folder / INPUT))
-    image.astype("<f4").tofile(out / "input.bin")
-    rows: list[list[object]] = [[first.operator, first.name, *image.shape[1:]]]
+    (out / runner.INPUT).write_bytes(input_bytes(folder))
+    shape = layers.channels_last(np.load(folder / INPUT)).shape
+    rows: list[list[object]] = [[first.operator, first.name, *shape[1:]]]
     with (out / "weights.bin").open("wb") as weights:
         for layer in others:
             depth = [len(tensor) for tensor in layer.constants[:1]]

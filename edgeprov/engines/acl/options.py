@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 from edgeprov.arch import Arch
 from edgeprov.config.fields import AnyCase, Strict, Text
 from edgeprov.engines.acl.releases import OLDEST_VERSION, TESTED_VERSION, Release
+from edgeprov.models.tensors import Layout
 from edgeprov.sources.choice import FileSources, TreeSources
 
 _BUILD_OPTIONS = ("sources", "neon", "debug", "asserts", "werror", "arch")
@@ -42,6 +43,14 @@ class AclOptions(Strict):
     """scons's `arch`. By default the baseline for the board: arm64-v8a, armv7a or x86_64."""
     os: Annotated[Literal["linux", "android", "tizen", "bare_metal"], AnyCase] = "linux"
     """scons's `os`. It must be the board's."""
+    fp16: bool = False
+    """Compute the smoke run in half precision. The device must have it."""
+    layout: Layout = "nhwc"
+    """How the smoke run keeps its tensors."""
+    fast_math: bool = False
+    """Allow faster convolutions that are less exact, such as Winograd's."""
+    tuner: Annotated[Literal["none", "rapid", "normal", "exhaustive"], AnyCase] = "none"
+    """How hard the smoke run looks for the best work-group sizes."""
 
     @property
     def release(self) -> Release:
@@ -54,6 +63,8 @@ class AclOptions(Strict):
             yield "arch", f"for an {arch} board, release {self.version} takes one of: {choices}"
         if self.neon and arch == "x86_64":
             yield "neon", "Neon cannot be compiled for an x86_64 board; set it to false"
+        if self.tuner not in self.release.tuner_levels:
+            yield "tuner", f"release {self.version} has only none and exhaustive; choose one"
         if self.os != "linux":
             yield "os", f"a library for {self.os} cannot run on this Linux board; set it to linux"
         for option in _BUILD_OPTIONS if self.prebuilt else ():

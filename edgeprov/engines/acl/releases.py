@@ -57,6 +57,10 @@ class Release:
         return ["arm_compute_graph", "arm_compute", *core]
 
     @property
+    def tuner_levels(self) -> list[str]:
+        return ["none", *["rapid", "normal"] * self.since("20.02"), "exhaustive"]
+
+    @property
     def standard(self) -> str:
         return "c++14" if self.since("21.02") else "gnu++11"
 

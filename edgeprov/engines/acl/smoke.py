@@ -14,20 +14,20 @@ from edgeprov.models.model import FOLDER, Model
 from edgeprov.proof.answers import Scores
 
 PROGRAM = "acl-smoke"
-_SOURCE = Path(__file__).with_name("smoke.cpp")
+_SOURCE, _NETWORK = (Path(__file__).with_name(name) for name in ("smoke.cpp", "network.h"))
 
 
 def runner(release: Release, toolchain: Toolchain, library: Build) -> Build:
     compile_it = Command(
         (
             *(toolchain.cxx, f"-std={release.standard}", "-O1", *release.forced_includes),
-            *([] if release.since("20.02") else ["-DPOOLING_TAKES_NO_LAYOUT"]),
+            *([] if release.since("20.02") else ["-DBEFORE_20_02"]),
             *("-isystem", f"{library.name}/include", _SOURCE.name, "-o", f"out/{PROGRAM}"),
             *(f"-L{library.name}/lib", *layout.link_flags(release)),
         )
     )
     title = "Compute Library's smoke program"
-    return Build.compiled("acl-smoke", title, (_SOURCE,), (compile_it,), toolchain, (library,))
+    return Build.compiled(PROGRAM, title, (_SOURCE, _NETWORK), (compile_it,), toolchain, (library,))
 
 
 def network(model: Model) -> Build:

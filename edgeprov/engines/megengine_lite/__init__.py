@@ -18,7 +18,7 @@ from edgeprov.engines.base import Accelerator, Engine, Inference, Kit, Npu, Targ
 from edgeprov.engines.megengine_lite import library
 from edgeprov.engines.rknn import versions
 from edgeprov.models.declaration import ModelName
-from edgeprov.models.model import Model
+from edgeprov.models.model import INPUT, Model
 from edgeprov.sources.choice import TreeSources
 
 _HERE = Path(__file__).parent
@@ -31,6 +31,7 @@ _DUMP = Command(
 class MegengineLite(Engine):
     formats = ("onnx", "mge", "rknn")
     systems = ("linux", "android")
+    knobs = {"threads": (1, 2, 4)}
 
     model: ModelName = "resnet18"
     """The smoke model."""
@@ -46,6 +47,11 @@ class MegengineLite(Engine):
     @property
     def accelerator(self) -> Accelerator:
         return "npu" if self.backend == "rknn" else "cpu"
+
+    def feed(self, model: Model, sample: Path) -> tuple[str, bytes]:
+        import numpy as np
+
+        return runner.INPUT, np.load(sample / INPUT).tobytes()
 
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         on_npu = self.backend == "rknn"

@@ -1,33 +1,53 @@
 """Paddle Lite, on its OpenCL back end."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from edgeprov.arch import System
 from edgeprov.build.toolchain import Toolchain
-from edgeprov.engines.base import Engine, Inference, Kit, Target, Trial
+from edgeprov.engines.base import Engine, Inference, Kit, Loading, Target, Trial
 from edgeprov.engines.paddle_lite import conversion, demo, recipe
 from edgeprov.engines.paddle_lite.options import PaddleLiteOptions
 from edgeprov.models.declaration import ModelName
 from edgeprov.models.model import Model
 
+_ON_LINUX = tuple(
+    f"/usr/lib/{folder}libOpenCL.so"
+    for folder in ("aarch64-linux-gnu/", "arm-linux-gnueabihf/", "")
+)
+_ON_ANDROID = (
+    "libOpenCL.so",
+    *(f"/system/{v}lib{bits}/egl/libGLES_mali.so" for v in ("vendor/", "") for bits in ("64", "")),
+)
+
 
 class PaddleLite(PaddleLiteOptions, Engine):
     formats = ("onnx", "paddle")
     systems = ("linux", "android", "macos", "windows")
+    knobs = {"tuning": demo.TUNINGS, "precision": ("auto", "fp32")}
 
     model: ModelName = "mobilenet_v1"
     """The smoke model."""
+
+    def loading(self, system: System) -> Loading:
+        return Loading(unpatched=_ON_ANDROID if system == "android" else _ON_LINUX)
+
+    def feed(self, model: Model, sample: Path) -> tuple[str, bytes]:
+        return conversion.INPUT, conversion.input_text(sample).encode()
 
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         return self.impossible(target.arch, target.system)
 
     def kit(self, toolchain: Toolchain, model: Model, runs: int) -> Kit:
         built, network = recipe.build(self, toolchain), conversion.build(model, toolchain.arch)
-        programs = [demo.build(self, toolchain, built)] if toolchain.system in demo.SYSTEMS else []
+        programs = [demo.build(toolchain, built)] if toolchain.system in demo.SYSTEMS else []
+        on_gpu = demo.command(self, network.name, runs, on_gpu=True)
         return Kit(
             model=network,
             software=(built, *programs),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
-            smoke=demo.command(self, network.name, runs, on_gpu=True),
+            smoke=on_gpu,
+            caching=None if self.kernel_cache else on_gpu,
             on_cpu=demo.command(self, network.name, runs, on_gpu=False),
             reduced_precision=self.precision != "fp32",
             evidence="documented",

@@ -65,7 +65,7 @@ def build(model: Model, arch: Arch) -> Build:
         for name in (GPU_MODEL, CPU_MODEL):
             _clear_padding(shop.out / name)
         Findings.of(on_cpu((shop.out / GPU_MODEL).read_bytes()), outline.tensors).write(shop.out)
-        _write_input(shop.folder / folder / declared.INPUT, shop.out)
+        _write_input(shop.folder / folder, shop.out)
 
     return Build(
         "paddle_lite-model",
@@ -110,9 +110,14 @@ def on_cpu(converted: bytes) -> list[str]:
     return [name for name, target in work if target != _OPENCL]
 
 
-def _write_input(file: Path, out: Path) -> None:
+def input_text(folder: Path) -> str:
     import numpy as np
 
-    values = np.load(file)
-    np.savetxt(out / INPUT, values.ravel(), "%.9g")
-    (out / SHAPE).write_text(",".join(map(str, values.shape)))
+    return "".join(f"{value:.9g}\n" for value in np.load(folder / declared.INPUT).ravel().tolist())
+
+
+def _write_input(folder: Path, out: Path) -> None:
+    import numpy as np
+
+    (out / INPUT).write_text(input_text(folder))
+    (out / SHAPE).write_text(",".join(map(str, np.load(folder / declared.INPUT).shape)))

@@ -1,10 +1,9 @@
 """The smoke program: upstream's mobilenetv1_light_api, built against the library that ships.
 
-It has its OpenCL settings and an input of all ones built in. The settings become macros, and the
-input comes from standard input.
+It has its OpenCL settings and an input of all ones built in. The settings come from variables
+instead, and the input from standard input.
 """
 
-import json
 import re
 import statistics
 from pathlib import PurePosixPath
@@ -13,7 +12,7 @@ from edgeprov.build import private
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.upstream import Edit
-from edgeprov.engines.base import Inference
+from edgeprov.engines.base import KERNELS, Inference
 from edgeprov.engines.paddle_lite.conversion import CPU_MODEL, GPU_MODEL, INPUT, SHAPE
 from edgeprov.engines.paddle_lite.options import VERSION, PaddleLiteOptions
 from edgeprov.proof.answers import Scores
@@ -31,21 +30,25 @@ EDITS = [
     Edit(SOURCE, "input_data[i] = 1.f;", "std::cin >> input_data[i];"),
 ]
 
+# In the order of their numbers in paddle_place.h.
+TUNINGS, _PRECISIONS = ("none", "rapid", "normal", "exhaustive"), ("auto", "fp32", "fp16")
+_SETTINGS = {
+    "SMOKE_CACHE": 'getenv("SMOKE_CACHE")',
+    "SMOKE_TUNE": 'decltype(CL_TUNE_NONE)(atoi(getenv("SMOKE_TUNE")))',
+    "SMOKE_PRECISION": 'decltype(CL_PRECISION_AUTO)(atoi(getenv("SMOKE_PRECISION")))',
+}
 _NAME, _PROGRAM = "paddle_lite-demo", PurePosixPath(SOURCE).stem
 _POWER_MODES = ("big", "little", "all", "unbound")
 _INVALID = re.compile(r"is_opencl_backend_valid:(false|0)|^\[F.*opencl_valid:0", re.MULTILINE)
 _OTHER_VERSION = re.compile(r"version of current Paddle-Lite:(\S+)")
 
 
-def build(options: PaddleLiteOptions, toolchain: Toolchain, library: Build) -> Build:
+def build(toolchain: Toolchain, library: Build) -> Build:
     folder = library.name
     compile_it = Command(
         (
-            *(toolchain.cxx, "-std=c++11", "-O2", "-include", "cstdint"),
-            # Without a cache, its files go with the smoke run's own folder.
-            f"-DSMOKE_CACHE={json.dumps(options.kernel_cache or '.', ensure_ascii=False)}",
-            f"-DSMOKE_TUNE=CL_TUNE_{options.tuning.upper()}",
-            f"-DSMOKE_PRECISION=CL_PRECISION_{options.precision.upper()}",
+            *(toolchain.cxx, "-std=c++11", "-O2", "-include", "cstdint", "-include", "cstdlib"),
+            *(f"-D{name}={expression}" for name, expression in _SETTINGS.items()),
             *(f"{folder}/{KEPT_IN}/{_PROGRAM}.cc", f"-I{folder}/include", f"-L{folder}/lib"),
             *(f"-Wl,-rpath-link,{folder}/{private.FOLDER}", "-lpaddle_light_api_shared"),
             *["-static-libstdc++"] * (toolchain.system == "android"),
@@ -63,7 +66,12 @@ def command(options: PaddleLiteOptions, model: str, runs: int, on_gpu: bool) -> 
     numbers = " ".join(map(str, (*counts, options.threads, int(on_gpu), 1)))
     network = f"{model}/{GPU_MODEL if on_gpu else CPU_MODEL}"
     text = f'exec {_NAME}/{_PROGRAM} {network} "$(cat {model}/{SHAPE})" {numbers}'
-    return Command(("sh", "-c", text), stdin=f"{model}/{INPUT}")
+    settings = {
+        "SMOKE_CACHE": options.kernel_cache or KERNELS,
+        "SMOKE_TUNE": str(TUNINGS.index(options.tuning)),
+        "SMOKE_PRECISION": str(_PRECISIONS.index(options.precision)),
+    }
+    return Command(("sh", "-c", text), settings if on_gpu else {}, stdin=f"{model}/{INPUT}")
 
 
 def complaint(output: str) -> str | None:
@@ -88,4 +96,4 @@ def read(output: str) -> Inference:
         raise ValueError(f"only {len(scores)} of its scores arrived")
     runs = len(timed) + int(values("warmup:(?=\\d+$)", "count of its warm-ups")[0])
     first = values("1st_duration:", "first run's time")[0]
-    return Inference(Scores(scores), runs, statistics.median(timed), first)
+    return Inference(Scores(scores), runs, statistics.median(timed), first, timed)

@@ -28,6 +28,7 @@ _SHAPE_THE_MODEL = {"platform", "quantise", "input_layout", "input_type", "pass_
 class Rknn(RknnOptions, Engine):
     formats = ("onnx", "rknn")
     systems = ("linux", "android")
+    knobs = {"core_mask": (0, 7, 3)}
 
     model: ModelName = "resnet18"
     """The smoke model."""

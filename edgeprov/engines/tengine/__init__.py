@@ -2,15 +2,16 @@
 
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from edgeprov.arch import System
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
-from edgeprov.config.fields import Words
-from edgeprov.engines import ssd
+from edgeprov.engines import base, ssd
 from edgeprov.engines.base import Engine, Inference, Kit, Target, Trial
 from edgeprov.engines.tengine import recipe
 from edgeprov.models.declaration import ModelName
@@ -33,6 +34,7 @@ _OFF = ("", "0", "n", "no", "off", "false")
 class Tengine(Engine):
     formats = ("caffe",)
     detects = True
+    knobs = dict.fromkeys(_OPTIONS.values(), (False, True))
 
     model: ModelName = "mobilenet_ssd"
     """The smoke model: a Caffe MobileNet-SSD."""
@@ -48,7 +50,7 @@ class Tengine(Engine):
     """ACL_NHWC: keep tensors with their channels last."""
     repeat_count: Annotated[int, Field(ge=1, le=10_000)] = 50
     """REPEAT_COUNT: how many inferences the smoke run times."""
-    cores: Annotated[list[Annotated[int, Field(ge=0, le=1023)]], Words] = Field(default=[0])
+    cores: base.Cores = Field(default=[0])
     """The cores that the smoke run on the GPU is pinned to. With none, it is not pinned."""
 
     @property
@@ -56,6 +58,12 @@ class Tengine(Engine):
         """Tengine takes the last two as on whenever they are set, even to 0."""
         switches = {"ACL_FP16": self.acl_fp16, "ACL_NHWC": self.acl_nhwc}
         return {"GPU_CONCAT": str(int(self.gpu_concat))} | {k: "1" for k in switches if switches[k]}
+
+    def loading(self, system: System) -> base.Loading:
+        return base.COMPUTE_LIBRARY
+
+    def feed(self, model: Model, sample: Path) -> tuple[str, bytes]:
+        return ssd.feed(sample)
 
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         if target.arch == "x86_64":
@@ -74,13 +82,12 @@ class Tengine(Engine):
             *("-p", f"{network.name}/{ssd.PROTOTXT}", "-m", f"{network.name}/{ssd.CAFFEMODEL}"),
             *("-i", f"{network.name}/{PICTURE}"),
         )
-        pinned = ("taskset", hex(sum(1 << core for core in set(self.cores)))) if self.cores else ()
         repeats = {"REPEAT_COUNT": str(self.repeat_count)}
         return Kit(
             model=network,
             software=(built,),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
-            smoke=Command((*pinned, *program, "-d", "acl_opencl"), self._variables | repeats),
+            smoke=Command((*program, "-d", "acl_opencl"), self._variables | repeats),
             on_cpu=Command(program, repeats),
             variables=self._variables,
             evidence="documented",

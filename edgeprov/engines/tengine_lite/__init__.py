@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from edgeprov.arch import System
 from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.config.fields import AnyCase
-from edgeprov.engines import ssd
+from edgeprov.engines import base, ssd
 from edgeprov.engines.base import Engine, Inference, Kit, Target, Trial
 from edgeprov.engines.tengine_lite import recipe
 from edgeprov.errors import EdgeprovError
@@ -38,6 +40,7 @@ _CONVERTER_FAULT = re.compile(r"^.*(file: .* failed|Could not open|cannot find s
 class TengineLite(Engine):
     formats = ("caffe",)
     detects = True
+    knobs = {"threads": (1, 2, 4)}
 
     model: ModelName = "mobilenet_ssd"
     """The smoke model: a Caffe MobileNet-SSD."""
@@ -51,6 +54,12 @@ class TengineLite(Engine):
     """A wheel of CMake to build with. By default Ubuntu 18.04 gets one, and others use theirs."""
     threads: Annotated[int, Field(ge=1)] = 1
     """The CPU threads of the smoke runs."""
+
+    def loading(self, system: System) -> base.Loading:
+        return base.COMPUTE_LIBRARY if self.backend == "acl" else base.Loading()
+
+    def feed(self, model: Model, sample: Path) -> tuple[str, bytes]:
+        return ssd.feed(sample)
 
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         if self.backend == "acl" and target.arch == "x86_64":

@@ -13,7 +13,7 @@ from edgeprov.build.recipe import Build
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.workshop import Workshop
 from edgeprov.config.fields import AnyCase, BoardPath, Text, unknown
-from edgeprov.engines import runner
+from edgeprov.engines import base, runner
 from edgeprov.engines.base import Engine, Inference, Kit, Split, Target, Trial, toolchain_evidence
 from edgeprov.engines.records import Records
 from edgeprov.engines.tflite import library, log
@@ -34,6 +34,10 @@ def _dependency(name: str) -> str:
 class Tflite(Engine):
     formats = ("tflite", "onnx")
     systems = ("linux", "android")
+    knobs = {
+        **dict.fromkeys(("precision_loss", "sustained"), (False, True)),
+        "priority": ("latency", "memory"),
+    }
 
     model: ModelName = "resnet18"
     """The smoke model."""
@@ -70,6 +74,11 @@ class Tflite(Engine):
     def may_use_cpu(self) -> bool:
         return self.cpu_fallback
 
+    def feed(self, model: Model, sample: Path) -> tuple[str, bytes]:
+        from edgeprov.engines.tflite.conversion import input_values
+
+        return runner.INPUT, input_values(sample, model.format == "onnx").tobytes()
+
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         for option, name in _AARS.items():
             if target.system == "android" and not getattr(self, option):
@@ -91,12 +100,14 @@ class Tflite(Engine):
         passed_on = {"precision_loss", "quantised", "sustained", "max_partitions", "kernel_cache"}
         on_gpu = {"gpu": True, "threads": self.threads, **self.model_dump(include=passed_on)}
         on_gpu |= {"least_memory": self.priority == "memory"}
-        on_gpu |= {"token": network.key} if self.kernel_cache else {}
+        cached = on_gpu | {"kernel_cache": self.kernel_cache or base.KERNELS, "token": network.key}
+        caching = runner.command(program, network, runs, cached)
         return Kit(
             model=network,
             software=(built, program),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
-            smoke=runner.command(program, network, runs, on_gpu),
+            smoke=caching if self.kernel_cache else runner.command(program, network, runs, on_gpu),
+            caching=None if self.kernel_cache else caching,
             on_cpu=runner.command(program, network, runs, {"threads": self.threads}),
             cpu_is_reference=False,
             reduced_precision=self.precision_loss,

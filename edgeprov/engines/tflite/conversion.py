@@ -7,6 +7,7 @@ from edgeprov.engines import runner
 from edgeprov.engines.tflite import writer
 from edgeprov.errors import EdgeprovError
 from edgeprov.models import buffers, layers
+from edgeprov.models.buffers import Array
 from edgeprov.models.check import Findings
 from edgeprov.models.declaration import FILES
 from edgeprov.models.model import INPUT, REFERENCE
@@ -18,14 +19,19 @@ _FILE = FILES["tflite"]["graph"]
 _REMEDY = "Convert it with the makers' tools, and declare it with the format tflite"
 
 
+def input_values(folder: Path, from_onnx: bool) -> Array:
+    values = buffers.load(folder / INPUT, Signature.read(folder).input)
+    return layers.channels_last(values) if from_onnx else values
+
+
 def convert(folder: Path, out: Path) -> None:
-    signature = Signature.read(folder)
-    values = buffers.load(folder / INPUT, signature.input)
-    if (folder / _FILE).exists():
+    signature, from_onnx = Signature.read(folder), not (folder / _FILE).exists()
+    values = input_values(folder, from_onnx)
+    if not from_onnx:
         graph = TfliteGraph(shutil.copyfile(folder / _FILE, out / _FILE))
     else:
         (out / _FILE).write_bytes(writer.convert(layers.read(folder, _REMEDY)))
-        graph, values = TfliteGraph(out / _FILE), layers.channels_last(values)
+        graph = TfliteGraph(out / _FILE)
         signature.input = graph.input
         converted = Scores(buffers.real_values(*graph.run(values)))
         reference = Scores.from_json((folder / REFERENCE).read_bytes())

@@ -1,0 +1,20 @@
+# shellcheck shell=sh
+# sensors: say the clusters of cores, and each file that holds a frequency, a temperature, or how
+# far a device is being slowed to cool it. Changes nothing.
+
+# sensor KIND SUBJECT FILE
+sensor() { [ ! -r "$3" ] || say sensor "$1" "$2" "$3" "$(first_line "$3")"; }
+
+for policy in /sys/devices/system/cpu/cpufreq/policy*; do
+    sensor khz "$policy" "$policy/scaling_cur_freq"
+    say cluster "$policy" "$(first_line "$policy/related_cpus")" "$(first_line "$policy/cpuinfo_max_freq")"
+done
+for node in /sys/class/devfreq/*; do
+    [ ! -d "$node" ] || sensor hz "$(cd -P "$node/../.." && pwd)" "$node/cur_freq"
+done
+for zone in /sys/class/thermal/thermal_zone*; do
+    sensor heat "$(first_line "$zone/type")" "$zone/temp"
+done
+for cooler in /sys/class/thermal/cooling_device*; do
+    sensor cooling "$(first_line "$cooler/type")" "$cooler/cur_state"
+done

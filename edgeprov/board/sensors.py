@@ -1,0 +1,73 @@
+"""A board's clusters of cores, and the files that show its clocks and its heat."""
+
+import re
+from dataclasses import dataclass
+
+from edgeprov.board.shell import Shell
+
+_CHIP = re.compile("cpu|gpu|npu|soc|core|center", re.IGNORECASE)
+"""A phone also has zones for its battery and its skin, and some that are no temperatures."""
+_SLOWS_A_CLOCK = re.compile("cpufreq|devfreq")
+"""Other cooling devices are fans."""
+
+
+@dataclass(frozen=True)
+class Sensor:
+    kind: str
+    """`hz`, `khz`, `heat` in thousandths of a degree, or `cooling`, which is 0 at full speed."""
+    subject: str
+    """A clock's device, or the type of a zone or of a cooling device."""
+    file: str
+    value: int
+
+
+@dataclass(frozen=True)
+class Cluster:
+    policy: str
+    cores: list[int]
+    top_khz: int
+
+
+@dataclass(frozen=True)
+class Sensors:
+    each: list[Sensor]
+    clusters: list[Cluster]
+    """The slowest comes first."""
+
+    @classmethod
+    def read(cls, shell: Shell) -> "Sensors":
+        reply = shell.run("sensors")
+        sensors = [
+            Sensor(kind, subject, file, int(value))
+            for kind, subject, file, value in reply.rows("sensor", 4)
+            if value.isdecimal()
+            and (kind != "heat" or _CHIP.search(subject))
+            and (kind != "cooling" or _SLOWS_A_CLOCK.search(subject))
+        ]
+        clusters = [
+            Cluster(policy, [*map(int, re.findall(r"\d+", cores))], int(top))
+            for policy, cores, top in reply.rows("cluster", 3)
+            if top.isdecimal()
+        ]
+        return cls(sensors, sorted(clusters, key=lambda cluster: cluster.top_khz))
+
+    def of(self, *kinds: str) -> list[Sensor]:
+        return [sensor for sensor in self.each if sensor.kind in kinds]
+
+    @property
+    def celsius(self) -> float | None:
+        """Of the hottest part of the chip."""
+        return max((sensor.value / 1000 for sensor in self.of("heat")), default=None)
+
+    @property
+    def slowed(self) -> list[str]:
+        """The cooling devices that are holding a clock down."""
+        return [sensor.subject for sensor in self.of("cooling") if sensor.value]
+
+    @property
+    def core_sets(self) -> dict[str, list[int]]:
+        """`little` is the slowest cluster and `big` all others. None where the cores are alike."""
+        slowest = [c for c in self.clusters if c.top_khz == self.clusters[0].top_khz]
+        little = sorted(core for cluster in slowest for core in cluster.cores)
+        big = sorted({core for cluster in self.clusters for core in cluster.cores} - {*little})
+        return {"big": big, "little": little} if big and little else {}

@@ -1,0 +1,92 @@
+"""The files that `tune` writes into a lab's tuning/ folder. Every later release must read them."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import ValidationError
+
+from edgeprov.config import lockfile
+from edgeprov.config.fields import Strict, Text, unknown
+from edgeprov.config.problems import InvalidLabError, Problem, explain
+from edgeprov.engines import ENGINES
+from edgeprov.hashing import fingerprint
+from edgeprov.sources.files import LocalFile
+
+_HEADING = (
+    "# Written by `edgeprov tune`. `edgeprov provision` applies it to boards that are alike.\n"
+)
+
+
+class MadeFor(Strict):
+    profile: Text
+    virtual: bool
+    engine: Text
+    model: Text
+    sources: Text
+    """A hash of the architecture, and of what the engine and the model are made from."""
+    driver: Text
+    """A hash of the driver's files."""
+
+
+class Tuning(Strict):
+    version: Literal[1] = 1
+    made_for: MadeFor
+    options: dict[str, Any] = {}
+    kernels: LocalFile | None = None
+    """An archive of compiled kernels and the tuner's results."""
+    evidence: dict[str, Any] = {}
+    """For the reviewer."""
+
+
+def place(inventory_dir: Path) -> Path:
+    return lockfile.place(inventory_dir).with_name("tuning")
+
+
+def read(folder: Path) -> list[Tuning]:
+    files = sorted(file for file in folder.glob("*") if file.suffix.lower() in (".yml", ".yaml"))
+    return [read_file(file) for file in files]
+
+
+def write(tuning: Tuning, folder: Path) -> Path:
+    """In place of the one that was made for the same."""
+    made_for, data = tuning.made_for, tuning.model_dump(mode="json", exclude_none=True)
+    names = (made_for.profile, *["virtual"] * made_for.virtual, made_for.engine, made_for.model)
+    stem = re.sub(r"[^\w.-]", "-", "-".join([*names, fingerprint(dict(made_for))[:8]]))
+    file, archive = folder / f"{stem}.yml", folder / f"{stem}.tar.gz"
+    folder.mkdir(parents=True, exist_ok=True)
+    archive.unlink(missing_ok=True)
+    if tuning.kernels:
+        shutil.copyfile(tuning.kernels.file, archive)
+        data["kernels"]["file"] = archive.name
+    text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    file.write_text(f"{_HEADING}{text}", encoding="utf-8")
+    return file
+
+
+def read_file(file: Path) -> Tuning:
+    def refuse(key: str, cause: str) -> InvalidLabError:
+        advice = "Or delete the file, and run `edgeprov tune`"
+        return InvalidLabError([Problem(str(file), key, f"{cause.rstrip('?')}. {advice}")])
+
+    within = ""
+    try:
+        data = yaml.safe_load(file.read_bytes())
+        if isinstance(data, dict) and isinstance(found := data.get("version"), int) and found > 1:
+            raise refuse("version", f"is {found}; upgrade edgeprov")
+        tuning, within = Tuning.model_validate(data, context=file.parent), "options."
+        if not (engine := ENGINES.get(name := tuning.made_for.engine)):
+            raise refuse("made_for.engine", unknown("engine", name, ENGINES))
+        given = engine.model_validate(tuning.options)
+    except yaml.YAMLError as error:
+        raise refuse("", f"not valid YAML: {' '.join(str(error).split())}") from error
+    except ValidationError as error:
+        key, path, cause = next(explain(error))
+        raise refuse(within + key + path, cause) from error
+    for option in tuning.options:
+        if option not in (*engine.knobs, "cores"):
+            raise refuse(f"options.{option}", f"is not tuned; set edgeprov_{name}_{option} instead")
+    options = {option: getattr(given, option) for option in tuning.options}
+    return tuning.model_copy(update={"options": options})

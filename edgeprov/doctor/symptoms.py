@@ -1,0 +1,73 @@
+"""What scripts/symptoms.sh says of a board."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from edgeprov.board.shell import Reply
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    driver: str
+    drm_nodes: list[str]
+
+
+@dataclass(frozen=True)
+class Node:
+    path: str
+    usable: bool
+    """By the login user."""
+    mode: str
+    group_id: str
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    members: list[str]
+
+
+@dataclass(frozen=True)
+class Symptoms:
+    reply: Reply
+
+    def text(self, kind: str) -> str:
+        return self.reply.text(kind).strip()
+
+    def number(self, kind: str) -> int | None:
+        return int(found) if (found := self.text(kind)).isdecimal() else None
+
+    def pairs(self, kind: str) -> dict[str, str]:
+        return {name: value.strip() for name, value in self.reply.rows(kind, 2)}
+
+    def devices(self, pattern: str) -> list[Device]:
+        """Those that have a driver come first."""
+        found = {
+            name: Device(name, PurePosixPath(driver).name, [f"/dev/dri/{n}" for n in nodes.split()])
+            for name, driver, nodes in self.reply.rows("device", 3)
+            if re.search(pattern, name)
+        }
+        return sorted(found.values(), key=lambda device: not device.driver)
+
+    @property
+    def nodes(self) -> dict[str, Node]:
+        listed = ((path, usable, ls.split()) for path, usable, ls in self.reply.rows("node", 3))
+        return {
+            path: Node(path, usable == "true", words[0], words[3])
+            for path, usable, words in listed
+            if len(words) > 3
+        }
+
+    @property
+    def groups(self) -> dict[str, Group]:
+        """By number."""
+        rows = (line.split(":") for line in self.reply.lines("group"))
+        return {row[2]: Group(row[0], row[3].split(",")) for row in rows if len(row) == 4}
+
+    @property
+    def memory(self) -> dict[str, int]:
+        """Lines of /proc/meminfo, in bytes."""
+        found = re.findall(r"(\w+):\s*(\d+)", self.text("memory"))
+        return {name: int(kib) << 10 for name, kib in found}

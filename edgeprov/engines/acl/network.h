@@ -1,0 +1,233 @@
+// A network in Compute Library's graph API, from the files that convert.py writes.
+//
+// Its folder holds input.bin and weights.bin, which are float32 with channels last, and layers.txt.
+// Each line of that is an ONNX operator, the layer's name, its inputs' names, and the numbers that
+// Network::add reads. Layers take their weights and biases from weights.bin in order.
+
+#include "arm_compute/core/Helpers.h"
+#include "arm_compute/core/ITensor.h"
+#include "arm_compute/graph/Graph.h"
+#include "arm_compute/graph/GraphBuilder.h"
+#include "arm_compute/graph/frontend/Stream.h"
+
+#include <algorithm>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace acl = arm_compute;
+namespace graph = arm_compute::graph;
+using graph::GraphBuilder;
+using Floats = std::vector<float>;
+
+struct Settings {
+    graph::Target target;
+    acl::DataType type;
+    acl::DataLayout layout;
+    graph::FastMathHint fast_math;
+    graph::GraphConfig config;
+};
+
+std::ifstream open(const std::string &path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) throw std::runtime_error("cannot open " + path);
+    return file;
+}
+
+Floats read_floats(std::istream &file, size_t count) {
+    Floats values(count);
+    if (!file.read(reinterpret_cast<char *>(values.data()), count * sizeof(float)))
+        throw std::runtime_error("a file of the model is too short");
+    return values;
+}
+
+// Each of the blocks, of `pixels` times `channels` values, is transposed.
+Floats channels_first(const Floats &values, size_t pixels, size_t channels) {
+    Floats result(values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+        const size_t within = i % (pixels * channels);
+        result[i - within + within % channels * pixels + within / channels] = values[i];
+    }
+    return result;
+}
+
+bool is_half(acl::ITensor &tensor) { return tensor.info()->data_type() == acl::DataType::F16; }
+
+// Calls visit(row, offset, length) for each row of a tensor. Rows may be padded apart.
+void for_each_row(acl::ITensor &tensor, const std::function<void(void *, size_t, size_t)> &visit) {
+    const size_t length = tensor.info()->dimension(0);
+    acl::Window window;
+    window.use_tensor_dimensions(tensor.info()->tensor_shape(), acl::Window::DimY);
+    size_t offset = 0;
+    acl::execute_window_loop(window, [&](const acl::Coordinates &at) {
+        visit(tensor.ptr_to_element(at), offset, length);
+        offset += length;
+    });
+}
+
+// Fills a tensor each time the graph asks.
+class Feed final : public graph::ITensorAccessor {
+  public:
+    explicit Feed(Floats values) : values_(std::move(values)) {}
+
+    bool access_tensor(acl::ITensor &tensor) override {
+        if (tensor.info()->tensor_shape().total_size() != values_.size())
+            throw std::runtime_error("the model's files do not fit its layers");
+        for_each_row(tensor, [&](void *row, size_t offset, size_t length) {
+            if (is_half(tensor))
+                std::copy_n(&values_[offset], length, static_cast<acl::half *>(row));
+            else
+                std::copy_n(&values_[offset], length, static_cast<float *>(row));
+        });
+        return true;
+    }
+
+  private:
+    Floats values_;
+};
+
+// Copies the result out, and ends the graph's loop after each inference.
+class Collect final : public graph::ITensorAccessor {
+  public:
+    explicit Collect(Floats &values) : values_(values) {}
+
+    bool access_tensor(acl::ITensor &tensor) override {
+        values_.resize(tensor.info()->tensor_shape().total_size());
+        for_each_row(tensor, [&](void *row, size_t offset, size_t length) {
+            if (is_half(tensor))
+                std::copy_n(static_cast<acl::half *>(row), length, &values_[offset]);
+            else
+                std::copy_n(static_cast<float *>(row), length, &values_[offset]);
+        });
+        return false;
+    }
+
+  private:
+    Floats &values_;
+};
+
+template <typename T> T next(std::istream &line) {
+    T value;
+    if (!(line >> value)) throw std::runtime_error("a line of layers.txt is too short");
+    return value;
+}
+
+struct Window {
+    explicit Window(std::istream &line)
+        : size(next<unsigned>(line)), stride(next<unsigned>(line)), pad(next<unsigned>(line)) {}
+    acl::PadStrideInfo steps() const { return acl::PadStrideInfo(stride, stride, pad, pad); }
+    unsigned size, stride, pad;
+};
+
+class Network {
+  public:
+    Network(const std::string &folder, const Settings &settings)
+        : settings_(settings), input_(open(folder + "/input.bin")),
+          weights_(open(folder + "/weights.bin")) {
+        std::ifstream layers = open(folder + "/layers.txt");
+        for (std::string text; std::getline(layers, text);) {
+            std::istringstream line(text);
+            const auto op = next<std::string>(line), name = next<std::string>(line);
+            const graph::NodeID node = add(op, {name, settings.target}, line);
+            nodes_[name] = node;
+        }
+        stream_.finalize(settings.target, settings.config);
+    }
+
+    const Floats &infer() {
+        stream_.run();
+        return scores_;
+    }
+
+    // The graph moves to the CPU without a word if its OpenCL back end is unusable.
+    std::vector<std::string> layers_on_cpu() {
+        std::vector<std::string> names;
+        for (const auto &node : graph_.nodes())
+            if (node && node->assigned_target() != graph::Target::CL) names.push_back(node->name());
+        return names;
+    }
+
+  private:
+    bool channels_last() const { return settings_.layout == acl::DataLayout::NHWC; }
+
+    graph::ITensorAccessorUPtr feed(std::istream &file, size_t blocks, size_t pixels = 1,
+                                    size_t channels = 1) {
+        Floats values = read_floats(file, blocks * pixels * channels);
+        if (!channels_last() && pixels > 1) values = channels_first(values, pixels, channels);
+        return graph::ITensorAccessorUPtr(new Feed(std::move(values)));
+    }
+
+    template <typename... Steps>
+    acl::PoolingLayerInfo pooling(acl::PoolingType type, unsigned size, Steps... steps) {
+#ifdef BEFORE_20_02
+        return acl::PoolingLayerInfo(type, size, steps...);
+#else
+        return acl::PoolingLayerInfo(type, size, settings_.layout, steps...);
+#endif
+    }
+
+    graph::NodeID add(const std::string &op, const graph::NodeParams &self, std::istream &line) {
+        if (op == "Input") {
+            const auto height = next<unsigned>(line), width = next<unsigned>(line);
+            const auto channels = next<unsigned>(line);
+            graph::TensorDescriptor image(channels_last() ? acl::TensorShape(channels, width, height, 1U)
+                                                          : acl::TensorShape(width, height, channels, 1U),
+                                          settings_.type);
+            image.layout = settings_.layout;
+            return GraphBuilder::add_input_node(graph_, self, image,
+                                                feed(input_, 1, height * width, channels));
+        }
+        const graph::NodeIdxPair from = source(line);
+        const acl::TensorShape shape = graph_.node(from.node_id)->output(0)->desc().shape;
+        if (op == "Conv") {
+            const auto depth = next<unsigned>(line);
+            const Window window(line);
+            auto kernel = feed(weights_, depth, window.size * window.size, shape[channels_last() ? 0 : 2]);
+            auto bias = feed(weights_, depth);
+            return GraphBuilder::add_convolution_node(
+                graph_, self, from, acl::Size2D(window.size, window.size), depth, window.steps(), 1,
+                graph::ConvolutionMethod::Default, settings_.fast_math, std::move(kernel),
+                std::move(bias));
+        }
+        if (op == "Gemm") {
+            const auto depth = next<unsigned>(line);
+            auto matrix = feed(weights_, depth * shape.total_size());
+            auto bias = feed(weights_, depth);
+            return GraphBuilder::add_fully_connected_layer(graph_, self, from, depth,
+                                                           std::move(matrix), std::move(bias));
+        }
+        if (op == "MaxPool") {
+            const Window window(line);
+            return GraphBuilder::add_pooling_node(
+                graph_, self, from, pooling(acl::PoolingType::MAX, window.size, window.steps()));
+        }
+        if (op == "GlobalAveragePool")
+            return GraphBuilder::add_pooling_node(graph_, self, from,
+                                                  pooling(acl::PoolingType::AVG, shape[1]));
+        if (op == "Relu")
+            return GraphBuilder::add_activation_node(
+                graph_, self, from,
+                acl::ActivationLayerInfo(acl::ActivationLayerInfo::ActivationFunction::RELU));
+        if (op == "Add")
+            return GraphBuilder::add_elementwise_node(graph_, self, from, source(line),
+                                                      graph::EltwiseOperation::Add);
+        if (op == "Flatten") return GraphBuilder::add_flatten_node(graph_, self, from);
+        if (op == "Output")
+            return GraphBuilder::add_output_node(graph_, self, from,
+                                                 graph::ITensorAccessorUPtr(new Collect(scores_)));
+        throw std::runtime_error("layers.txt has an unknown operator: " + op);
+    }
+
+    graph::NodeIdxPair source(std::istream &line) { return {nodes_.at(next<std::string>(line)), 0}; }
+
+    const Settings settings_;
+    std::ifstream input_, weights_;
+    std::map<std::string, graph::NodeID> nodes_;
+    Floats scores_;
+    graph::frontend::Stream stream_{0, "smoke"};
+    graph::Graph &graph_ = stream_.graph();
+};

@@ -1,0 +1,155 @@
+/* examine load|ask|run LIBRARY...: open the first of these libraries that loads, as an engine would.
+ *
+ * `load` stops there. `ask` goes on to describe the device that engines take: the first platform's
+ * first GPU, or else its first device. `run` also compiles and runs a kernel on it, in FP32 and in
+ * FP16. Each record is flushed, so those before a crash show how far it got.
+ */
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* From CL/cl.h, which a cross toolchain does not have. */
+enum { CL_PLATFORM_NAME = 0x0902, CL_PROGRAM_BUILD_LOG = 0x1183, CL_DEVICE_TYPE = 0x1000 };
+enum { CL_DEVICE_IMAGE2D_MAX_WIDTH = 0x1011, CL_DEVICE_IMAGE2D_MAX_HEIGHT = 0x1012 };
+enum { CL_DEVICE_NAME = 0x102B, CL_DRIVER_VERSION = 0x102D, CL_DEVICE_VERSION = 0x102F };
+enum { CL_DEVICE_EXTENSIONS = 0x1030, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT = 0x1065 };
+static const uint64_t CL_DEVICE_TYPE_GPU = 4, CL_DEVICE_TYPE_ALL = 0xFFFFFFFF, CL_MEM_READ_WRITE = 1;
+
+enum { MOST = 16, ITEMS = 64 };
+typedef void *handle;
+typedef int32_t get_info(handle, uint32_t, size_t, void *, size_t *);
+typedef int32_t get_devices(handle, uint64_t, uint32_t, handle *, uint32_t *);
+
+static void *library;
+static char text[1 << 16];
+
+/* Mali's driver prints a banner with no newline, so each record starts a line of its own. */
+static void record(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    fputs("\nexamine: ", stdout);
+    vprintf(format, values);
+    va_end(values);
+    fputc('\n', stdout);
+    fflush(stdout);
+}
+
+static void *function(const char *name) {
+    void *found = dlsym(library, name);
+    if (found) return found;
+    record("lacks %s", name);
+    exit(0);
+}
+
+#define CALL(result, name, ...) ((result(*)(__VA_ARGS__))function(#name))
+
+static const char *text_of(const char *getter, handle object, uint32_t name) {
+    get_info *info = function(getter);
+    return info(object, name, sizeof text, text, NULL) ? "" : text;
+}
+
+static void list_devices(handle platform) {
+    get_devices *devices = function("clGetDeviceIDs");
+    handle found[MOST];
+    uint32_t count = 0;
+    record("platform %s", text_of("clGetPlatformInfo", platform, CL_PLATFORM_NAME));
+    if (devices(platform, CL_DEVICE_TYPE_ALL, MOST, found, &count)) return;
+    for (uint32_t i = 0; i < count && i < MOST; i++)
+        record("offer %s", text_of("clGetDeviceInfo", found[i], CL_DEVICE_NAME));
+}
+
+static handle choose_device(void) {
+    handle platforms[MOST], device;
+    uint32_t count = 0;
+    if (CALL(int32_t, clGetPlatformIDs, uint32_t, handle *, uint32_t *)(MOST, platforms, &count) ||
+        !count)
+        return NULL;
+    for (uint32_t i = 0; i < count && i < MOST; i++) list_devices(platforms[i]);
+    get_devices *devices = function("clGetDeviceIDs");
+    int32_t status = devices(*platforms, CL_DEVICE_TYPE_GPU, 1, &device, NULL);
+    if (status) status = devices(*platforms, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    if (status) record("device_error %d", status);
+    return status ? NULL : device;
+}
+
+static void describe(handle device) {
+    get_info *info = function("clGetDeviceInfo");
+    uint64_t type = 0;
+    uint32_t non_uniform = 0;
+    size_t width = 0, height = 0;
+    info(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    info(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof non_uniform, &non_uniform, NULL);
+    info(device, CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof width, &width, NULL);
+    info(device, CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof height, &height, NULL);
+    record("numbers %llu %u %zu %zu", (unsigned long long)type, non_uniform, width, height);
+    record("name %s", text_of("clGetDeviceInfo", device, CL_DEVICE_NAME));
+    record("version %s", text_of("clGetDeviceInfo", device, CL_DEVICE_VERSION));
+    record("driver %s", text_of("clGetDeviceInfo", device, CL_DRIVER_VERSION));
+    record("extensions %s", text_of("clGetDeviceInfo", device, CL_DEVICE_EXTENSIONS));
+}
+
+#define OR_RETURN(step) \
+    if (status) return record("%s %s failed with OpenCL error %d", type, step, status)
+
+/* Every value is one that FP16 holds exactly. */
+static void run_kernel(handle device, const char *type, const char *preamble) {
+    const char *source[] = {preamble, "\n__kernel void affine(__global float *out) {"
+                                      "  const real i = get_global_id(0);"
+                                      "  out[get_global_id(0)] = i * (real)3 + (real)1; }"};
+    const size_t items = ITEMS;
+    float out[ITEMS] = {0};
+    int32_t status;
+    handle context = CALL(handle, clCreateContext, void *, uint32_t, handle *, void *, void *,
+                          int32_t *)(NULL, 1, &device, NULL, NULL, &status);
+    OR_RETURN("creating a context");
+    handle queue = CALL(handle, clCreateCommandQueue, handle, handle, uint64_t,
+                        int32_t *)(context, device, 0, &status);
+    OR_RETURN("creating a queue");
+    handle program = CALL(handle, clCreateProgramWithSource, handle, uint32_t, const char **,
+                          size_t *, int32_t *)(context, 2, source, NULL, &status);
+    OR_RETURN("creating a program");
+    status = CALL(int32_t, clBuildProgram, handle, uint32_t, handle *, const char *, void *,
+                  void *)(program, 1, &device, "", NULL, NULL);
+    if (status && !CALL(int32_t, clGetProgramBuildInfo, handle, handle, uint32_t, size_t, void *,
+                        size_t *)(program, device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL))
+        puts(text);
+    OR_RETURN("compiling");
+    handle kernel =
+        CALL(handle, clCreateKernel, handle, const char *, int32_t *)(program, "affine", &status);
+    OR_RETURN("creating a kernel");
+    handle buffer = CALL(handle, clCreateBuffer, handle, uint64_t, size_t, void *,
+                         int32_t *)(context, CL_MEM_READ_WRITE, sizeof out, NULL, &status);
+    OR_RETURN("creating a buffer");
+    CALL(int32_t, clSetKernelArg, handle, uint32_t, size_t, void *)(kernel, 0, sizeof buffer, &buffer);
+    status = CALL(int32_t, clEnqueueNDRangeKernel, handle, handle, uint32_t, size_t *,
+                  const size_t *, size_t *, uint32_t, void *,
+                  void *)(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);
+    OR_RETURN("enqueueing the kernel");
+    status = CALL(int32_t, clEnqueueReadBuffer, handle, handle, uint32_t, size_t, size_t, void *,
+                  uint32_t, void *, void *)(queue, buffer, 1, 0, sizeof out, out, 0, NULL, NULL);
+    OR_RETURN("reading the result");
+    for (int i = 0; i < ITEMS; i++)
+        if (out[i] != 3 * i + 1) return record("%s it gave %g, not %d", type, out[i], 3 * i + 1);
+    record("%s ok", type);
+}
+
+int main(int count, char **words) {
+    for (int i = 2; i < count && !library; i++)
+        if (!(library = dlopen(words[i], RTLD_LAZY))) record("refused %s", dlerror());
+    if (!library || !strcmp(words[1], "load")) return 0;
+    Dl_info found;
+    char *path = dladdr(function("clGetPlatformIDs"), &found) ? realpath(found.dli_fname, NULL) : NULL;
+    record("library %s", path ? path : "a library");
+    handle device = choose_device();
+    if (device) describe(device);
+    if (!device || strcmp(words[1], "run")) return 0;
+    run_kernel(device, "fp32", "typedef float real;");
+    if (strstr(text_of("clGetDeviceInfo", device, CL_DEVICE_EXTENSIONS), "cl_khr_fp16"))
+        run_kernel(device, "fp16", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\ntypedef half real;");
+    return 0;
+}

@@ -1,0 +1,75 @@
+"""A run of `bench` for a spreadsheet, and for a CI server."""
+
+import csv
+import io
+import json
+from xml.etree import ElementTree
+
+from edgeprov.board.shell import printable
+from edgeprov.measure.results import Latency, Measurement
+from edgeprov.report import BoardReport, Report
+
+_COLUMNS = (
+    *("run", "board", "virtual", "profile", "engine", "model", "target", "device", "driver"),
+    *(name for name in Latency.model_fields if name != "rounds_ms"),
+    *("peak_memory_kib", "max_celsius", "throttled", "generation", "tuned", "settings"),
+    *("earlier_ms", "verdict", "error"),
+)
+_STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+def as_csv(report: Report) -> str:
+    out = io.StringIO()
+    writer = csv.DictWriter(out, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    for board in report.boards:
+        shared = {"run": report.history_run, "board": board.name, "profile": board.profile}
+        failure: list[dict[str, object]] = [{"error": board.error}] if board.error else []
+        for row in (*map(_row, board.measurements), *failure):
+            cells = shared | {"virtual": board.virtual} | row
+            writer.writerow({column: _cell(value) for column, value in cells.items()})
+    return out.getvalue()
+
+
+def _row(each: Measurement) -> dict[str, object]:
+    seen = each.conditions
+    return {
+        **dict(each),
+        **dict(each.latency),
+        **dict(each.comparison or {}),
+        "settings": json.dumps(each.settings),
+        "peak_memory_kib": seen.peak_memory_kib,
+        "max_celsius": seen.celsius and seen.celsius[1],
+        "throttled": bool(seen.throttled),
+    }
+
+
+def _cell(value: object) -> object:
+    """After an apostrophe, a spreadsheet takes anything for text."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(_STARTS_A_FORMULA)
+    return f"'{value}" if is_formula else value
+
+
+def as_junit(report: Report) -> str:
+    suites = ElementTree.Element("testsuites", name="edgeprov bench")
+    suites.extend(map(_suite, report.boards))
+    ElementTree.indent(suites)
+    return printable(ElementTree.tostring(suites, "unicode", xml_declaration=True)) + "\n"
+
+
+def _suite(board: BoardReport) -> ElementTree.Element:
+    suite = ElementTree.Element("testsuite", name=board.label)
+
+    def case(name: str, **more: str) -> ElementTree.Element:
+        return ElementTree.SubElement(suite, "testcase", more, classname=board.label, name=name)
+
+    for each in board.measurements:
+        element = case(each.title, time=f"{each.latency.median_ms / 1000:.6f}")
+        if each.regressed:
+            ElementTree.SubElement(element, "failure", message=each.change)
+        ElementTree.SubElement(element, "system-out").text = each.model_dump_json()
+    if board.error:
+        ElementTree.SubElement(case("bench"), "error", message=board.error)
+    for count, tag in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
+        suite.set(count, str(len(suite.findall(tag))))
+    return suite

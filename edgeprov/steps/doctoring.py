@@ -1,0 +1,100 @@
+"""Examining a board as its login user, and applying the safe remedies."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Mapping
+
+from pydantic import BaseModel
+
+from edgeprov import doctor, instruments, siting
+from edgeprov.board.facts import Facts
+from edgeprov.board.generation import Generation
+from edgeprov.board.records import Installed
+from edgeprov.board.sensors import Sensors
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.doctor.exam import Exam
+from edgeprov.doctor.findings import Finding, Remedy, first_fault
+from edgeprov.doctor.symptoms import Symptoms
+from edgeprov.errors import EdgeprovError, UnreachableError
+from edgeprov.instruments.examining import ask
+from edgeprov.steps import building
+from edgeprov.steps.run import Run
+
+
+class Order(BaseModel):
+    fix: bool
+
+
+def attend(run: Run, fix: bool, dry: bool, log_in_again: Callable[[], None]) -> None:
+    """One remedy may lay bare the next broken link."""
+    applied: list[Remedy] = []
+    while True:
+        findings = _examine_what_is_live(run)
+        remedies = [f.steps for f in findings if fix and f.steps and f.steps not in applied]
+        run.report.changes += [remedy.summary for remedy in remedies]
+        if dry or not remedies:
+            break
+        with run.alone("doctor --fix"):
+            for remedy in remedies:
+                _apply(run, remedy)
+        applied += remedies
+        log_in_again()
+    if (fault := first_fault(findings)) and fault.state == "broken":
+        raise EdgeprovError(f"the first broken link is the {fault}")
+
+
+def explain(run: Run, staged: Generation) -> str:
+    """A second opinion on a generation whose smoke run has failed."""
+    try:
+        fault = first_fault(_examine(run, run.peek(), staged.folder, staged.engines))
+    except UnreachableError:
+        raise
+    except EdgeprovError as error:
+        return f"doctor could not examine it: {error}"
+    return f"doctor finds, at the {fault}" if fault else "doctor finds no broken link."
+
+
+def _apply(run: Run, remedy: Remedy) -> None:
+    run.say(f"about to {remedy.summary}")
+    if remedy.files:
+        run.write(remedy.files)
+    if remedy.admit:
+        run.as_root("admit", run.board.settings.prefix, *remedy.admit)
+
+
+def _examine_what_is_live(run: Run) -> list[Finding]:
+    facts = run.read()
+    whole = (folder := f"generations/{facts.live}") in facts.intact
+    return _examine(run, facts, folder if whole else "", facts.manifest.engines if whole else {})
+
+
+def _examine(
+    run: Run, facts: Facts, generation: str, installed: Mapping[str, Installed]
+) -> list[Finding]:
+    symptoms = Symptoms(run.shell.run("symptoms", *(library.path for library in facts.libraries)))
+    folder = generation and f"{run.board.settings.prefix}/{generation}"
+    exam = Exam(run.board, facts, symptoms, Sensors.read(run.shell), time.time(), folder, installed)
+    try:
+        if exam.questions:
+            exam = dataclasses.replace(
+                exam, sights=ask(run.shell, _program(run, facts), exam.questions)
+            )
+    except UnreachableError:
+        raise
+    except EdgeprovError as error:
+        exam = dataclasses.replace(exam, blindness=str(error))
+    run.report.findings = doctor.diagnose(exam)
+    return run.report.findings
+
+
+def _program(run: Run, facts: Facts) -> str | bytes:
+    """The board's own copy, or else one made here: a build on the board would change it."""
+    board = run.board
+    toolchain = siting.choose(board, facts).toolchain
+    if (folder := f"store/{instruments.build(toolchain).key}") in facts.intact:
+        return f"{board.settings.prefix}/{folder}"
+    if toolchain.host:
+        mirror = board.settings.apt_mirror
+        toolchain = Toolchain.of_release(facts.release, facts.arch, mirror, board.controller)
+    building.make_here(run, [build := instruments.build(toolchain)])
+    return run.cache.get(build).archive.read_bytes()

@@ -1,0 +1,9 @@
+---
+- name: Tune boards
+  hosts: boards
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Search the knobs
+      edgeprov.lab.tune:
+        job: "{{ _edgeprov_job }}"

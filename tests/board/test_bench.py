@@ -1,0 +1,130 @@
+"""`bench` on the real Compute Library. Where time matters, a stand-in driver sleeps for it."""
+
+import csv
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from edgeprov.virtual.hardware import write_tree
+from support import drivers
+from support.lab import VIRTUAL, snapshot
+from support.models import declare, light, network
+
+BRIEFLY = ("--runs", "10", "--warmup", "1")
+
+
+def bench(lab, *flags):
+    return lab.edgeprov("bench", "--json", *flags)
+
+
+def measured(run):
+    assert run.status == 0, run.stdout + run.stderr
+    [found] = run.board["measurements"]
+    return found
+
+
+@pytest.fixture
+def lab(lab):
+    drivers.install(lab.root)
+    lab.write(**light(lab.folder))
+    assert lab.provision().status == 0
+    return lab
+
+
+def test_a_result_keeps_what_made_it_and_the_board_is_not_changed(lab):
+    before = snapshot(lab.root)
+    found = measured(bench(lab, "--runs", "70", "--cores", "0"))
+    latency, seen = found["latency"], found["conditions"]
+    assert (found["generation"], found["device"]) == (lab.live, "PoCL on a CPU")
+    assert found["driver"]
+    assert found["settings"] == {
+        "fp16": False,
+        "fast_math": False,
+        "layout": "nhwc",
+        "tuner": "none",
+        "cores": [0],
+    }
+    assert found["governors"]["ff9a0000.gpu"] == "performance"
+    assert (latency["samples"], len(latency["rounds_ms"])) == (70, 5)
+    assert latency["min_ms"] <= latency["median_ms"] <= latency["p90_ms"] <= latency["max_ms"]
+    assert latency["first_run_ms"]
+    assert latency["warmup_ms"]
+    assert seen["peak_memory_kib"] > 10_000
+    assert (seen["clocks_mhz"]["ff9a0000.gpu"], seen["celsius"]) == ([800, 800], [45, 45])
+    assert seen["throttled"] == []
+    assert snapshot(lab.root) == before
+    assert measured(bench(lab, *BRIEFLY))["latency"]["p90_ms"] is None
+
+
+def test_any_declared_model_is_measured_and_then_leaves_the_board(lab):
+    variables = light(lab.folder)
+    variables["edgeprov_models"]["other"] = declare(lab.folder, network(answer=1), answer=1)
+    lab.write(**variables)
+    before = snapshot(lab.root)
+    run = bench(lab, *BRIEFLY, "--model", "Other, light")
+    assert [each["model"] for each in run.board["measurements"]] == ["other", "light"]
+    assert (snapshot(lab.root), run.board["changed"]) == (before, False)
+
+
+def test_clusters_heat_and_throttling(lab):
+    cooler = {"type": "thermal-devfreq-0\n", "cur_state": "1\n"}
+    write_tree(lab.root / "sys/class/thermal/cooling_device0", cooler, {})
+    bench(lab, *BRIEFLY, "--cores", "big").failed("cores are all alike")
+    policies = {"policy0/related_cpus": "1\n", "policy4/related_cpus": "0\n"}
+    write_tree(lab.root / "sys/devices/system/cpu/cpufreq", policies, {})
+    run = bench(lab, *BRIEFLY, "--cooldown", "1")
+    found = measured(run)
+    assert found["settings"]["cores"] == [0]
+    assert found["conditions"]["throttled"] == ["thermal-devfreq-0"]
+    assert "letting it cool" in run.stderr
+    assert "acl light was throttled (thermal-devfreq-0)" in " ".join(run.board["notes"])
+    bench(lab, *BRIEFLY, "--cooldown", "0", "--cores", "999").failed("cannot use those cores")
+
+
+def test_against_flags_a_slowdown_and_is_quiet_over_ten_unchanged_runs(lab):
+    drivers.delay(lab.root, 15)
+    first = bench(lab, "--runs", "10", "--warmup", "0")
+    (lab.folder / "earlier.json").write_text(first.stdout.replace("\n", "\r\n"), "utf-8-sig")
+    again = ("--runs", "10", "--warmup", "0", "--against")
+    for name in ["1", "Last", "earlier.json"] * 3 + ["1"]:
+        assert measured(bench(lab, *again, name))["comparison"]["verdict"] != "slower"
+
+    drivers.delay(lab.root, 30)
+    run = lab.edgeprov("bench", *again, "1", "--junit", "bench.xml")
+    assert run.status == 1
+    assert "acl light is slower than run 1" in run.stdout
+    assert "This is run 12" in run.stdout
+    [suite] = ElementTree.parse(lab.folder / "bench.xml").getroot()
+    assert (suite.get("name"), suite.get("failures")) == ("board (virtual board)", "1")
+
+
+def test_a_board_that_is_not_as_declared_or_not_proved_gives_no_figures(lab):
+    (lab.root / "etc/standin-no-compiler").touch()
+    run = bench(lab, *BRIEFLY, "--csv", "bench.csv")
+    assert run.failed("acl light: failed")["measurements"] == []
+    [row] = csv.DictReader((lab.folder / "bench.csv").read_text().splitlines(keepends=True))
+    assert "acl light: failed" in row["error"]
+    assert not (lab.folder / "results").exists()
+    lab.write(**light(lab.folder), edgeprov_env={"NEW": "1"})
+    bench(lab, *BRIEFLY).failed("the inventory asks for", "Run `edgeprov provision` first")
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--against 7", "the history has no run 7; it is empty"),
+        ("--against last", "has no measurement of these boards"),
+        ("--against inventory/hosts.yml", "is no report of bench"),
+        ("--engine tengine", "--engine"),
+        ("--model resnet19", "resnet18"),
+        ("--cores 5-4", "--cores"),
+        ("--csv nowhere/bench.csv", "--csv"),
+    ],
+)
+def test_bad_input_costs_no_measurement(cold_lab, flags, words):
+    cold_lab.write_hosts({"board": VIRTUAL})
+    run = bench(cold_lab, *flags.split())
+    assert run.status == 2
+    assert words in json.loads(run.stdout)["error"]
+    assert not (cold_lab.cache.root / "virtual").exists()

@@ -1,0 +1,132 @@
+"""`doctor` on boards that are broken as users' boards were, and on sound ones."""
+
+import os
+
+import pytest
+
+from edgeprov.build.cache import Cache
+from support import drivers, field
+from support.lab import VIRTUAL, Lab, snapshot
+from support.models import light
+from support.phone import Phone
+
+NEED_USERS = ("only_root_may_open_the_gpu", "not_in_the_npus_group")
+IS_ROOT = os.geteuid() == 0
+needs_root = pytest.mark.skipif(not IS_ROOT, reason="permissions need several user ids")
+SOUND = ("rk3399", "rk3588", "a311d")
+
+
+def stage(lab, name):
+    case = field.CASES[name]
+    virtual = lab.virtual(name, case.variables["edgeprov_board"], **case.variables)
+    return VIRTUAL | case.variables | (case.stage(virtual) or {})
+
+
+def alarms(board):
+    return [each["link"] for each in board["findings"] if each["state"] in ("warning", "broken")]
+
+
+def finding(board, link):
+    [found] = [each for each in board["findings"] if each["link"] == link]
+    return found
+
+
+@pytest.fixture(scope="module")
+def examined(tmp_path_factory, warm_cache):
+    """One run over every case, and over sound boards."""
+    folder = tmp_path_factory.mktemp("field")
+    lab = Lab(folder / "lab", Cache(folder / "cache"))
+    lab.borrow_builds(warm_cache)
+    hosts = {name: stage(lab, name) for name in field.CASES if IS_ROOT or name not in NEED_USERS}
+    lab.write_hosts(hosts | {name: VIRTUAL | {"edgeprov_board": name} for name in SOUND})
+    run = lab.edgeprov("doctor", "--json")
+    assert run.status == 1, run.stderr
+    yield {board["name"]: board for board in run.report["boards"]}
+    lab.remove_boards()
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[needs_root] * (n in NEED_USERS)) for n in field.CASES]
+)
+def test_it_names_the_cause(examined, name):
+    case, board = field.CASES[name], examined[name]
+    found = finding(board, case.link)
+    assert found["state"] == case.state, found
+    for words in case.words:
+        assert words in f"{found['text']}. {found['fix']}"
+    assert alarms(board) == [case.link] * (case.state != "note")
+    assert board["status"] == ("failed" if case.state == "broken" else "ok")
+    assert case.state != "broken" or f"first broken link is the {case.link}" in board["error"]
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_bare_board_raises_no_alarm(examined, name):
+    assert (examined[name]["status"], alarms(examined[name])) == ("ok", [])
+    assert finding(examined[name], "kernel")["state"] == "ok"
+
+
+def test_a_provisioned_board_raises_no_alarm_and_is_not_changed(live_lab):
+    before = snapshot(live_lab.root)
+    run = live_lab.edgeprov("doctor", "--fix", "--json")
+    assert (run.status, alarms(run.board), run.board["changes"]) == (0, [], [])
+    assert finding(run.board, "libraries")["state"] == "ok"
+    assert snapshot(live_lab.root) == before
+    shown = live_lab.edgeprov("doctor").stdout
+    assert "board (virtual board)" in shown
+    assert "No link is broken." in shown
+
+
+def test_a_phone_whose_opencl_is_inside_its_gles_driver(lab):
+    with Phone(lab, "android-mali", "arm64") as phone:
+        (library := phone.root / "system/lib64/egl/libGLES_mali.so").parent.mkdir(parents=True)
+        (phone.root / "vendor/lib64/libOpenCL.so").rename(library)
+        lab.write_hosts({"phone": phone.variables})
+        board = lab.edgeprov("doctor", "--json").board
+    found = finding(board, "engines' OpenCL")
+    assert "looks for libOpenCL.so, which is not there" in found["text"]
+    assert "/data/local/tmp/edgeprov, and puts it on LD_LIBRARY_PATH" in found["fix"]
+
+
+def test_a_remedy_is_shown_first_and_can_be_undone(lab):
+    lab.write_hosts({"no_icd_file": stage(lab, "no_icd_file")})
+    root = lab.virtual("no_icd_file", "rk3588").root
+    before, icd = snapshot(root), root / "etc/OpenCL/vendors/edgeprov-mali.icd"
+    assert "`edgeprov doctor --fix` would write /etc/OpenCL" in lab.edgeprov("doctor").stdout
+    assert "would write /etc/OpenCL" in lab.edgeprov("doctor", "--fix", "--check").stdout
+    assert snapshot(root) == before
+
+    run = lab.edgeprov("doctor", "--fix", "--json")
+    assert "about to write /etc/OpenCL/vendors/edgeprov-mali.icd" in run.stderr
+    assert (run.status, alarms(run.board), icd.read_text()) == (0, [], f"/{field.G610}\n")
+    assert lab.edgeprov("remove", "--limit", "all").status == 0
+    assert not icd.exists()
+
+
+@needs_root
+def test_permissions_are_mended_for_the_login_user(lab):
+    lab.write_hosts({name: stage(lab, name) for name in NEED_USERS})
+    run = lab.edgeprov("doctor", "--fix", "--json")
+    assert [alarms(board) for board in run.report["boards"]] == [[], []], run.stdout
+    root = lab.virtual(NEED_USERS[0], "rk3588").root
+    rule = (root / "etc/udev/rules.d/99-edgeprov-mali0.rules").read_text()
+    assert rule == 'KERNEL=="mali0", GROUP="video", MODE="0660"\n'
+    assert "video:x:44:edgeprov" in (root / "etc/group").read_text()
+
+
+def test_a_failed_smoke_run_brings_the_finding_and_takes_the_proof_back(lab):
+    drivers.install(lab.root)
+    lab.write(**light(lab.folder))
+    assert "Run `edgeprov provision` first" in lab.edgeprov("smoke", "--json").failed()["error"]
+    (fault := lab.root / "etc/standin-no-compiler").touch()
+    lab.provision().failed("doctor finds, at the kernel: creating a program failed")
+    fault.unlink()
+    assert lab.provision().status == 0
+    before = snapshot(lab.root)
+    assert [s["verdict"] for s in lab.edgeprov("smoke", "--json").board["smoke"]] == ["passed"]
+    assert snapshot(lab.root) == before
+
+    fault.touch()
+    lab.edgeprov("smoke", "--json").failed("doctor finds, at the kernel")
+    assert "acl has not been proved" in lab.edgeprov("status").stdout
+    fault.unlink()
+    assert [lab.edgeprov(task).status for task in ("smoke", "status")] == [0, 0]

@@ -1,0 +1,78 @@
+/* A stand-in for a vendor's OpenCL driver: the virtual board's, with faults. It says nothing of any
+ * real driver. It works when it is opened directly, and when an ICD file names it.
+ *
+ * When it is compiled:   NAME and VERSION   what its device calls itself
+ *                        UNIFORM            it has no non-uniform work-groups
+ *                        REFUSAL            it prints this, and offers no device
+ *                        TEXT               this is in its file
+ * When it is loaded:     /etc/standin-delay        microseconds to wait before each kernel; if a
+ *                                                  word follows, only those with that in their name
+ *                        /etc/standin-no-compiler  if that exists, it takes only binaries
+ */
+
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { GET_DEVICE_IDS = 2, GET_DEVICE_INFO = 3, WITH_SOURCE = 26, GET_KERNEL_INFO = 39 };
+enum { ENQUEUE_ND_RANGE_KERNEL = 59 };
+enum { CL_DEVICE_NAME = 0x102B, CL_DEVICE_VERSION = 0x102F, CL_DEVICE_EXTENSIONS = 0x1030 };
+enum { CL_KERNEL_FUNCTION_NAME = 0x1190, CL_COMPILER_NOT_AVAILABLE = -3 };
+typedef int32_t get_info(void *, uint32_t, size_t, void *, size_t *);
+
+const char *const standin_texts[] = {"clCreateContext", TEXT};
+
+static void *(*address)(const char *), **table, *platform;
+static get_info *real_info;
+static int32_t (*real_enqueue)(void *, void *, uint32_t, void *, void *, void *, uint32_t, void *, void *);
+static unsigned delay;
+static char slow[64];
+
+static int32_t info(void *device, uint32_t name, size_t room, void *out, size_t *size) {
+    const char *own = name == CL_DEVICE_NAME ? NAME : name == CL_DEVICE_VERSION ? VERSION : "";
+    if (UNIFORM && name == CL_DEVICE_EXTENSIONS) own = "cl_khr_byte_addressable_store";
+    if (!*own) return real_info(device, name, room, out, size);
+    if (out) snprintf(out, room, "%s", own);
+    if (size) *size = strlen(own) + 1;
+    return 0;
+}
+
+static int32_t refuse(void) {
+    fputs(REFUSAL, stderr);
+    return -1;
+}
+
+static void *no_compiler(void *context, uint32_t count, void *texts, void *sizes, int32_t *status) {
+    if (status) *status = CL_COMPILER_NOT_AVAILABLE;
+    return NULL;
+}
+
+static int32_t enqueue(void *queue, void *kernel, uint32_t dimensions, void *offset, void *global,
+                       void *local, uint32_t waits, void *list, void *event) {
+    char name[256] = "";
+    ((get_info *)table[GET_KERNEL_INFO])(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (delay && strstr(name, slow)) usleep(delay);
+    return real_enqueue(queue, kernel, dimensions, offset, global, local, waits, list, event);
+}
+
+__attribute__((constructor)) static void load(void) {
+    address = dlsym(dlopen("/var/lib/virtual-board/driver.so", RTLD_LAZY), "clGetExtensionFunctionAddress");
+    ((int32_t(*)(uint32_t, void *, void *))address("clIcdGetPlatformIDsKHR"))(1, &platform, NULL);
+    table = *(void ***)platform;
+    real_info = table[GET_DEVICE_INFO], table[GET_DEVICE_INFO] = info;
+    real_enqueue = table[ENQUEUE_ND_RANGE_KERNEL], table[ENQUEUE_ND_RANGE_KERNEL] = enqueue;
+    if (*REFUSAL) table[GET_DEVICE_IDS] = refuse;
+    if (!access("/etc/standin-no-compiler", F_OK)) table[WITH_SOURCE] = no_compiler;
+    FILE *file = fopen("/etc/standin-delay", "r");
+    if (file) fscanf(file, "%u %63s", &delay, slow), fclose(file);
+}
+
+void *clGetExtensionFunctionAddress(const char *name) { return address(name); }
+
+int32_t clGetPlatformIDs(uint32_t room, void **out, uint32_t *count) {
+    if (out) *out = platform;
+    if (count) *count = 1;
+    return 0;
+}

@@ -1,0 +1,24 @@
+"""Putting the stand-in for a vendor's OpenCL driver on a virtual board."""
+
+import json
+import subprocess
+
+from edgeprov.virtual.hardware import write_tree
+from support.standins import STANDINS
+
+ICD = "etc/OpenCL/vendors/pocl.icd"
+
+
+def install(root, path="opt/vendor/libstandin.so", registered=True, **traits):
+    """The source lists the traits."""
+    traits = {"name": "", "version": "", "uniform": 0, "refusal": "", "text": ""} | traits
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    command = ["gcc", "-shared", "-fPIC", "-w", STANDINS / "opencl_driver.c", "-o", root / path]
+    command += [f"-D{name.upper()}={json.dumps(value)}" for name, value in traits.items()]
+    subprocess.run([*command, "-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl"], check=True)
+    if registered:
+        write_tree(root, {ICD: f"/{path}\n"}, {})
+
+
+def delay(root, milliseconds, kernels=""):
+    (root / "etc/standin-delay").write_text(f"{milliseconds * 1000} {kernels}")
