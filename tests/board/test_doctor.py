@@ -6,7 +6,7 @@ import pytest
 
 from edgeprov.build.cache import Cache
 from support import drivers, field
-from support.lab import VIRTUAL, Lab, snapshot
+from support.lab import VIRTUAL, Lab, local_file, snapshot
 from support.models import light
 from support.phone import Phone
 
@@ -27,8 +27,9 @@ def alarms(board):
 
 
 def finding(board, link):
-    [found] = [each for each in board["findings"] if each["link"] == link]
-    return found
+    found = {each["link"]: each for each in board["findings"]}
+    assert link in found, (board["error"], board["findings"])
+    return found[link]
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,9 @@ def test_a_phone_whose_opencl_is_inside_its_gles_driver(lab):
     with Phone(lab, "android-mali", "arm64") as phone:
         (library := phone.root / "system/lib64/egl/libGLES_mali.so").parent.mkdir(parents=True)
         (phone.root / "vendor/lib64/libOpenCL.so").rename(library)
-        lab.write_hosts({"phone": phone.variables})
+        unread = local_file(lab.inventory)
+        engine = {f"edgeprov_tflite_{part}_aar": unread for part in ("runtime", "delegate")}
+        lab.write_hosts({"phone": phone.variables | engine | {"edgeprov_engines": "tflite"}})
         board = lab.edgeprov("doctor", "--json").board
     found = finding(board, "engines' OpenCL")
     assert "looks for libOpenCL.so, which is not there" in found["text"]

@@ -71,6 +71,11 @@ __attribute__((constructor)) static void load(void) {
 
 void *clGetExtensionFunctionAddress(const char *name) { return address(name); }
 
+/* With two of these in one process, the table has the later one's. */
+int32_t clGetDeviceInfo(void *device, uint32_t name, size_t room, void *out, size_t *size) {
+    return info(device, name, room, out, size);
+}
+
 int32_t clGetPlatformIDs(uint32_t room, void **out, uint32_t *count) {
     if (out) *out = platform;
     if (count) *count = 1;

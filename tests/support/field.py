@@ -53,6 +53,11 @@ def bind(virtual, pattern, driver):
     return device
 
 
+def with_rknpu(virtual):
+    npu.fit(virtual.root)
+    files(virtual, {"dev/dri/card1": ""})
+
+
 def with_users(virtual):
     """Root owns the nodes, and the login user is in no group but its own."""
     host = systems.with_sudo(virtual) | {"ansible_become_password": systems.SUDO_PASSWORD}
@@ -126,8 +131,7 @@ def galcore_and_its_libraries_disagree(virtual):
 
 @case("rk3588", "NPU's device node", "warning", "not in the group", "insmod", "group video")
 def not_in_the_npus_group(virtual):
-    npu.fit(virtual.root)
-    files(virtual, {"dev/dri/card1": ""})
+    with_rknpu(virtual)
     shutil.chown(virtual.root / "dev/dri/card1", group=44)
     (virtual.root / "dev/dri/card1").chmod(0o660)
     (virtual.root / "dev/mali0").chmod(0o666)
@@ -136,7 +140,7 @@ def not_in_the_npus_group(virtual):
 
 @case("rk3588", "NPU's runtime", "warning", "is 1.4.0", "toolkit 2.3.0", "driver is not at fault")
 def old_rknn_runtime(virtual):
-    npu.fit(virtual.root)
+    with_rknpu(virtual)
     runtime = "\0librknnrt version: 1.4.0 (a10f100eb@2022-09-09T09:07:14)\0"
     package = f"home/{USER}/.local/lib/python3.11/site-packages/rknn_toolkit_lite2-2.3.0.dist-info"
     files(virtual, {"etc/ld.so.conf": "/opt/npu\n", "opt/npu/librknnrt.so": runtime})
@@ -157,7 +161,7 @@ def no_devfreq(virtual):
 
 @case("rk3588", "CPU's clock", "note", "408 MHz of 2256", "edgeprov_cpu_governor: performance")
 def slow_cpus(virtual):
-    npu.fit(virtual.root)
+    with_rknpu(virtual)
     for policy in virtual.root.glob("sys/devices/system/cpu/cpufreq/*"):
         write_tree(
             policy, {"scaling_governor": "interactive\n", "scaling_cur_freq": "408000\n"}, {}

@@ -69,8 +69,8 @@ class Run:
 
     @property
     def board(self):
-        [board] = self.report["boards"]
-        return board
+        assert len(self.report["boards"]) == 1, self.stdout
+        return self.report["boards"][0]
 
     def passed(self):
         assert self.status == 0, self.stdout + self.stderr

@@ -1,0 +1,1 @@
+"""The measurements behind docs/performance.md. Run `python -m benchmarks [NAME...]`."""
