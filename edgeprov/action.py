@@ -144,10 +144,10 @@ class BoardAction(ActionBase):
         connection.set_option("ssh_extra_args", f"{given} -o ServerAliveInterval=20")
 
     def _enter_sandbox(self) -> None:
-        """Reach the virtual board, whatever user, key or jump host its groups have."""
+        """Reach the virtual board, whatever its name, and whatever its groups tell ssh."""
         virtual = VirtualBoard.of(self._board, Cache.default())
         virtual.ensure(self._say)
-        options = {"ssh_args": virtual.ssh_args, "remote_user": USER}
+        options = {"ssh_args": virtual.ssh_args, "remote_user": USER, "host": "board"}
         options |= dict.fromkeys(("ssh_common_args", "ssh_extra_args", "private_key_file"), "")
         for option, value in options.items():
             self._connection.set_option(option, value)

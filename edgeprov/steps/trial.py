@@ -134,10 +134,9 @@ def prove(run: Run) -> None:
     plan = run.plan
     staged, second_opinion = plan.generation(run.state.failures), ""
     for name in _unproved(run):
-        compiles = "; a first run compiles its kernels" * (
-            run.board.engines[name].accelerator == "opencl"
-        )
-        run.say(f"running the smoke inference of {name}{compiles}")
+        compiles = run.board.engines[name].accelerator == "opencl" and not plan.kits[name].kernels
+        why_slow = "; a first run compiles its kernels" * compiles
+        run.say(f"running the smoke inference of {name}{why_slow}")
         smoke = _smoke(run, plan.kits[name], staged, name)
         run.state.proofs[name] = Proof(
             conditions=plan.conditions(name),

@@ -139,7 +139,7 @@ class _Search:
                 if time.monotonic() < deadline:
                     wrong = error.cause.startswith("wrong answer")
                     candidate.outcome = "inexact" if wrong else "failed"
-                    candidate.cause = error.cause.partition("\n")[0]
+                    candidate.cause = _gist(error.cause)
         return best
 
     def _steps(self) -> Iterator[tuple[str, object]]:
@@ -219,6 +219,12 @@ class _Search:
         chosen |= dict.fromkeys(("device", "inputs", "max_error", "candidates"), True)
         origin = {"date": f"{datetime.now(UTC):%Y-%m-%d}", "board": self._plain.label}
         return origin | found.model_dump(include=chosen, exclude_none=True)
+
+
+def _gist(cause: str) -> str:
+    """A compiler's log says it at the end."""
+    line = cause.partition("\n")[0]
+    return line if len(line) <= 160 else f"{line[:60]} ... {line[-90:]}"
 
 
 def _repacked(payload: bytes, folder: Path) -> LocalFile | None:

@@ -84,9 +84,10 @@ def test_clusters_heat_and_throttling(lab):
 
 def test_against_flags_a_slowdown_and_is_quiet_over_ten_unchanged_runs(lab):
     drivers.delay(lab.root, 15)
-    first = bench(lab, "--runs", "10", "--warmup", "0")
+    quickly = ("--runs", "10", "--warmup", "0", "--cooldown", "0")
+    first = bench(lab, *quickly)
     (lab.folder / "earlier.json").write_text(first.stdout.replace("\n", "\r\n"), "utf-8-sig")
-    again = ("--runs", "10", "--warmup", "0", "--against")
+    again = (*quickly, "--against")
     for name in ["1", "Last", "earlier.json"] * 3 + ["1"]:
         assert measured(bench(lab, *again, name))["comparison"]["verdict"] != "slower"
 
