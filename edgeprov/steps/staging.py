@@ -29,6 +29,14 @@ class Subject:
 class Stage:
     run: Run
 
+    def require_root(self) -> None:
+        """Ahead of a long search, which would be lost for want of a password."""
+        self.clear([])
+
+    def clear(self, folders: list[str]) -> None:
+        self.run.as_root("prune", self.run.board.settings.prefix, *folders)
+        self.run.report.changed = False
+
     def set_up(self, board: Board, name: str, inferences: int) -> Subject:
         """What the live generation has already is neither sent nor changed, and needs no sudo."""
         settings = board.settings.model_copy(update={"smoke_runs": inferences})
@@ -51,14 +59,13 @@ def staging(run: Run, purpose: str) -> Iterator[Stage]:
     with _machine_to_itself(run), run.alone(purpose):
         facts = run.probe()
         run.require_live()
-        before = {*facts.intact, *facts.damaged}
+        stage, before = Stage(run), {*facts.intact, *facts.damaged}
         try:
-            yield Stage(run)
+            yield stage
         finally:
             if added := [folder for folder in reversed(facts.intact) if folder not in before]:
                 try:
-                    run.as_root("prune", run.board.settings.prefix, *added)
-                    run.report.changed = False
+                    stage.clear(added)
                 except EdgeprovError as error:
                     run.report.notes.append(f"`edgeprov gc` removes what was left there: {error}")
 

@@ -59,6 +59,7 @@ def tune(run: Run, order: Order, inputs: list[Path], results: Path, dry: bool) -
         run.report.changes = [f"tune {name}" for name in order.engines[run.board.name]]
         return
     with staging(run, "tune") as stage:
+        stage.require_root()
         facts = run.state.facts
         facts.driver_digest = facts.driver_digest or opencl.digest(run.board, facts, run.shell)
         stopwatch = Stopwatch(run, _WARMUP, _COOLDOWN_SECONDS)

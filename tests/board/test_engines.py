@@ -128,7 +128,9 @@ def test_a_source_that_is_not_there_holds_back_its_engine_alone_before_any_build
     assert """precision=2 tune=1 cache=/opt/it's "$HOME\"""" in said
 
 
-def test_tengine_lites_own_back_end_needs_no_compute_library(cold_lab, warm_cache, tmp_path):
+def test_tengine_lites_own_back_end_needs_no_compute_library_and_is_measured(
+    cold_lab, warm_cache, tmp_path
+):
     cold_lab.borrow_builds(warm_cache)
     variables = standins.variables(tmp_path / "sources")
     del variables["edgeprov_tengine_lite_acl_sources"]
@@ -138,6 +140,16 @@ def test_tengine_lites_own_back_end_needs_no_compute_library(cold_lab, warm_cach
     assert run.status == 0, run.stdout + run.stderr
     assert [(s["verdict"], s["kernels"] > 0) for s in run.board["smoke"]] == [("passed", True)] * 2
     assert not any("20.05" in build["title"] for build in run.report["builds"])
+
+    only_it = ("--engine", "tengine_lite", "--json")
+    board = cold_lab.edgeprov("bench", "--runs", "5", "--warmup", "1", *only_it).board
+    figures = {each["target"]: each["latency"] for each in board["measurements"]}
+    smoke = by_engine(run)["tengine_lite"]
+    assert figures["accelerator"]["rounds_ms"] == [smoke["latency_ms"]] * 5
+    assert figures["cpu"]["rounds_ms"] == [smoke["cpu_latency_ms"]] * 5
+    [found] = cold_lab.edgeprov("tune", *only_it).board["tunings"]
+    assert [each["outcome"] for each in found["candidates"]] == ["no faster"] * 2
+    assert (found["inputs"], found["file"]) == (8, None)
 
 
 def test_a_tensor_too_large_for_the_device_is_refused_before_the_model_is_sent(lab, tmp_path):

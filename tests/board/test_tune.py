@@ -92,7 +92,8 @@ def test_kernels_are_compiled_on_one_board_and_shipped_to_its_twin(lab):
     lab.write_hosts({name: VIRTUAL | light(lab.folder) for name in ("first", "second")})
     assert [lab.provision("--board", name).status for name in ("first", "second")] == [0, 1]
     assert tuned(lab, "--kernels-only")["file"]
-    run = lab.provision("--board", "second")
+    assert lab.edgeprov("lock", "--offline").status == 0
+    run = lab.provision("--board", "second", "--locked")
     assert [smoke["verdict"] for smoke in run.board["smoke"]] == ["passed"]
 
 
