@@ -60,7 +60,7 @@ def test_what_is_compiled_on_the_board_is_proved_there(lab):
     run = lab.provision()
     assert run.passed()["toolchain"] == "board's g++, as edgeprov_build_on says"
     compiled = [build["host"] for build in run.report["builds"] if build["commands"]]
-    assert compiled == ["board", "board"]
+    assert compiled == ["board"] * 3
     assert "building on board, " in run.stderr
     assert not list((lab.root / WORKSHOPS).iterdir())
 
@@ -171,4 +171,4 @@ def test_other_systems_are_built_on_a_builder_that_says_it_is_one(
     assert given in kept
     asks_nothing = b"cores=%JOBS%\r\necho\r\nset python_path=python.exe\r\n"
     assert (asks_nothing in kept) == (system == "windows")
-    lab.provision().failed("only Linux is provisioned", "edgeprov build")
+    lab.provision().failed("only Linux and Android are provisioned", "edgeprov build")

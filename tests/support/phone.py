@@ -147,15 +147,8 @@ class Phone:
         os.close(writer)
         command += ["--seccomp", str(reader), "--die-with-parent", "--clearenv"]
         command += ["--ro-bind", self._libraries, "/apex", "--bind", self._sockets, "/sockets"]
-        command += [
-            "--setenv",
-            "PATH",
-            "/system/bin",
-            "--setenv",
-            "HOME",
-            "/data",
-            "/system/bin/sh",
-        ]
+        command += ["--setenv", "PATH", "/system/bin", "--setenv", "HOME", "/data"]
+        command += ["--setenv", "COMPILER_PATH", "/usr/bin", "/system/bin/sh"]  # For PoCL's linker.
         with (log := self.virtual.folder / "phone.log").open("w") as file:
             self._sandbox = subprocess.Popen(
                 command,
