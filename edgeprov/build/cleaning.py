@@ -25,7 +25,7 @@ def clean(
     keep = {*keys, *(name for build in builds for name in _names(build))}
     with locks.cleaning(cache.root):
         entries: dict[str, list[Path]] = defaultdict(list)
-        for folder in ("builds", "work", "logs", "downloads", "roots"):
+        for folder in ("builds", "work", "logs", "downloads", "objects", "roots"):
             for path in sorted((cache.root / folder).glob("*")):
                 if path.suffix != ".lock":
                     entries[path.name if path.is_dir() else path.name.partition(".")[0]] += [path]

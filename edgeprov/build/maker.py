@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edgeprov.build import bom
-from edgeprov.build.bench import Bench, LocalBench, local_compiler
 from edgeprov.build.recipe import Build
 from edgeprov.build.remote import Link, RemoteBench
 from edgeprov.build.supply import Supply
 from edgeprov.build.toolchain import Toolchain
+from edgeprov.build.workbench import Bench, LocalBench, local_compiler
 from edgeprov.build.workshop import Workshop
 from edgeprov.errors import EdgeprovError
 
@@ -110,7 +110,7 @@ class Maker:
             failure.unlink(missing_ok=True)
             try:
                 bench = functools.partial(self._bench, build, lock.descriptor, say)
-                yield Workshop(folder, log, cache.downloads, say, bench)
+                yield Workshop(folder, log, cache.downloads, cache.root / "objects", say, bench)
             except EdgeprovError as error:
                 failure.write_text(str(error))
                 raise

@@ -14,9 +14,9 @@ from pathlib import Path
 from edgeprov import limits
 from edgeprov.arch import elf_arch_of_dump, machine_arch
 from edgeprov.board.shell import USUAL, Allowance, Reply, Shell
-from edgeprov.build.bench import FIXED_VARIABLES, jobs_for
 from edgeprov.build.recipe import Command
 from edgeprov.build.toolchain import Machine, Toolchain
+from edgeprov.build.workbench import FIXED_VARIABLES, jobs_for
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.hashing import fingerprint
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgeprov.build.bench import Bench
 from edgeprov.build.recipe import Command
+from edgeprov.build.workbench import Bench
 from edgeprov.errors import EdgeprovError
 from edgeprov.sources.base import PinnedFile, Source
 from edgeprov.sources.choice import first_at_hand, first_available
@@ -37,6 +37,8 @@ class Workshop:
     """Holds the unpacked result of each needed build, under that build's name."""
     log: Path
     downloads: Path
+    objects: Path
+    """Where builds may keep object files for one another."""
     say: Callable[[str], None]
     open_bench: Callable[[], Bench]
 

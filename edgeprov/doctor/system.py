@@ -2,7 +2,7 @@
 
 from edgeprov.arch import machine_arch
 from edgeprov.board import governors, identity
-from edgeprov.build.bench import jobs_for
+from edgeprov.build.workbench import jobs_for
 from edgeprov.doctor import kernel
 from edgeprov.doctor.exam import Exam
 from edgeprov.doctor.findings import Result

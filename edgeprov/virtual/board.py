@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeprov.arch import ELF_MACHINES
-from edgeprov.build.bench import search_path
 from edgeprov.build.cache import Cache
 from edgeprov.build.locks import locked
 from edgeprov.build.root import BWRAP, MERGED_FOLDERS
+from edgeprov.build.workbench import search_path
 from edgeprov.config.board import Board
 from edgeprov.config.profiles import Profile
 from edgeprov.errors import EdgeprovError

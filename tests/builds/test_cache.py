@@ -1,6 +1,7 @@
 """Building once, failing clearly, and resuming. With the stand-in library."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -36,6 +37,23 @@ def test_builds_in_different_places_are_the_same_bytes(tmp_path, tree):
     for cache in caches:
         make(cache, build)
     assert len({cache.get(build).archive.read_bytes() for cache in caches}) == 1
+
+
+@pytest.mark.parametrize(
+    ("patched", "compiled"), [("graph.cpp", "graph.cpp"), ("arm_compute/standin.h", "core.cpp")]
+)
+def test_a_patch_recompiles_only_what_it_touches(cache, tmp_path, tree, patched, compiled):
+    core, script = tree / "core.cpp", tree / "SConscript"
+    core.write_text(f'#include "arm_compute/standin.h"\n{core.read_text()}')
+    script.write_text(script.read_text().replace("Depends(", "Requires("))
+    make(cache, library_build({"folder": str(tree)}))
+    with (tree / patched).open("a") as file:
+        file.write("int patched() { return 2; }\n")
+    make(cache, build := library_build({"folder": str(tree)}))
+    last_run = (cache.root / f"logs/{build.key}.log").read_text().rpartition("$ cd")[2]
+    assert re.findall(r" -c .* (\S+)", last_run) == [compiled]
+    make(cold := Cache(tmp_path / "cold"), build)
+    assert cache.get(build).receipt.sha256 == cold.get(build).receipt.sha256
 
 
 def test_a_failure_shows_the_first_compiler_error_and_the_log(cold_lab, tree):

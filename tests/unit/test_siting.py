@@ -5,8 +5,8 @@ import re
 import pytest
 
 from edgeprov.board.facts import Facts
-from edgeprov.build.bench import jobs_for
 from edgeprov.build.recipe import Command
+from edgeprov.build.workbench import jobs_for
 from edgeprov.config.problems import InvalidLabError
 from edgeprov.plan import Plan
 from edgeprov.siting import choose

@@ -1,10 +1,8 @@
 """The library itself: built from source by its own scons, or taken from a prebuilt archive."""
 
-import dataclasses
 import functools
 import re
-import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from edgeprov.build import private
@@ -13,17 +11,12 @@ from edgeprov.build.recipe import Build, Command
 from edgeprov.build.toolchain import Toolchain
 from edgeprov.build.upstream import Edit
 from edgeprov.build.workshop import SOURCE, Workshop
-from edgeprov.engines.acl import layout
+from edgeprov.engines.acl import compiling, layout
 from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.acl.releases import TESTED_VERSION, Release
 from edgeprov.prerequisites import Prerequisite
 from edgeprov.sources.base import Source, SourceError
 
-# Most of the library's files include these, so parsing them once saves much of the build's time.
-_COMMON_HEADERS = Path(__file__).with_name("common.h")
-_PRECOMPILED = "edgeprov-common.h"
-_COMPILATION = re.compile(r"^(\S*g\+\+ .*?)-o \S+ -c (.*) \S+$", re.MULTILINE)
-_PROGRESS_STEPS = 20
 _SCONS = Prerequisite("scons", "scons")
 _LICENSE = "MIT AND Apache-2.0"  # The second is that of Khronos's headers.
 
@@ -52,7 +45,7 @@ def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
     prepare = functools.partial(_prepare, release, scons, edits)
 
     def make(shop: Workshop) -> None:
-        _compile(shop, scons)
+        compiling.run(shop, scons, toolchain)
         shop.bench.bring([f"{SOURCE}/build/lib*.so*"])
         layout.install(release, shop.source, shop.source / "build", shop.out)
 
@@ -91,7 +84,7 @@ def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
     flags = release.forced_includes
     # A precompiled header forgets the pragmas that silence warnings, so it cannot go with Werror.
     if release.version == TESTED_VERSION and not (options.werror or options.neon):
-        flags = ["-w", "-include", _PRECOMPILED]
+        flags = ["-w", "-include", compiling.PRECOMPILED]
     variables = {
         "Werror": int(options.werror),
         "debug": int(options.debug),
@@ -99,7 +92,7 @@ def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
         "neon": int(options.neon),
         "opencl": 1,
         "embed_kernels": 1,
-        "os": options.os,
+        "os": "linux",
         "arch": options.arch or release.scons_arches(toolchain.arch)[0],
         "build": "native" if toolchain.native else "cross_compile",
         "examples": 0,
@@ -127,27 +120,4 @@ def _prepare(release: Release, scons: Command, edits: list[Edit], tree: Path) ->
         raise SourceError(f"its SConstruct has no option {', '.join(unknown)}")
     for edit in edits:
         edit.apply(tree)
-    (tree / _PRECOMPILED).write_bytes(_COMMON_HEADERS.read_bytes())
-
-
-def _compile(shop: Workshop, scons: Command) -> None:
-    dry_run = dataclasses.replace(scons, argv=(*scons.argv, "--dry-run"))
-    pending = _COMPILATION.findall(shop.run(dry_run))
-    if pending and _PRECOMPILED in pending[0][1]:
-        # The compiler accepts a precompiled header only if it was made with the same flags.
-        same_flags = shlex.split("".join(pending[0]).replace(f"-include {_PRECOMPILED}", ""))
-        shop.run(Command((*same_flags, "-x", "c++-header", _PRECOMPILED), cwd=SOURCE))
-    shop.run(scons, _progress(len(pending), shop.say))
-
-
-def _progress(total: int, say: Callable[[str], None]) -> Callable[[str], None]:
-    step_shown = -1
-
-    def watch(output: str) -> None:
-        nonlocal step_shown
-        started = min(output.count(" -c "), total)
-        if started and (step := started * _PROGRESS_STEPS // total) > step_shown:
-            step_shown = step
-            say(f"compiling file {started} of {total}")
-
-    return watch
+    compiling.prepare(tree)
