@@ -1,5 +1,6 @@
 """The base of the collection's action plugins: the seam between Ansible and provisioning."""
 
+import gc
 import os
 from importlib.metadata import version
 from pathlib import Path
@@ -11,12 +12,15 @@ from ansible.utils.display import Display
 from pydantic import BaseModel
 
 from edgeprov import host_keys
+from edgeprov.board import rendering
 from edgeprov.board.shell import Allowance, Shell, printable
 from edgeprov.build import locks
 from edgeprov.build.cache import Cache
+from edgeprov.config import profiles
 from edgeprov.config.board import Board
 from edgeprov.config.variables import read_boards
 from edgeprov.errors import EdgeprovError, UnreachableError
+from edgeprov.models import declaration
 from edgeprov.report import describe
 from edgeprov.steps.run import Run, State
 from edgeprov.virtual.board import USER, VirtualBoard
@@ -36,6 +40,13 @@ ORDER, RESULTS = "order.json", "results"
 
 Result = dict[str, Any]
 M = TypeVar("M", bound=BaseModel)
+
+# Ansible imports this once, and then forks for each host and task. What is read now is not read
+# again in each fork, and what is frozen is not copied there when the collector runs.
+profiles.built_in()
+declaration.built_in()
+rendering.preload()
+gc.freeze()
 
 
 def say(message: str) -> None:
@@ -134,6 +145,10 @@ class BoardAction(ActionBase):
     def _configure_ssh(self) -> None:
         """Of two values for one option, ssh takes the first."""
         connection = self._connection
+        # Ansible's default has -C. Compressing an archive again takes longer than sending it.
+        usual, origin = connection.get_option_and_origin("ssh_args")
+        if origin == "default":
+            connection.set_option("ssh_args", usual.removeprefix("-C "))
         if self._board.sandboxed and not self._builder:
             self._enter_sandbox()
         elif self._host_key:

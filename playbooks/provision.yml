@@ -26,6 +26,11 @@
         name: edgeprov.lab.rollout
       tags: deploy
 
+    - name: Stop where all went well
+      ansible.builtin.meta: end_host
+      when: ansible_facts.edgeprov.went_live and not ansible_facts.edgeprov.failures
+      tags: always
+
     - name: Report what was held back
       edgeprov.lab.require_success:
       tags: always

@@ -28,5 +28,10 @@ _TEMPLATES.filters.update(
 )
 
 
+def preload() -> None:
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def render(name: str, **values: object) -> str:
     return _TEMPLATES.get_template(f"{name}.j2").render(values)

@@ -1,7 +1,4 @@
-"""What the tasks do. Those that concern boards return the exit status."""
-
-import json
-from pathlib import Path
+"""Provisioning, building and planning. Each returns the exit status."""
 
 from edgeprov import controller, pinning, prerequisites
 from edgeprov.board import governors
@@ -11,10 +8,9 @@ from edgeprov.cli import display, playbook, retry
 from edgeprov.cli.models import convert
 from edgeprov.config.board import Board
 from edgeprov.config.inventory import Lab
-from edgeprov.config.profiles import load_profiles
 from edgeprov.errors import EdgeprovError
 from edgeprov.plan import Plan
-from edgeprov.report import BoardReport, Outcome, Report
+from edgeprov.report import Outcome, Report
 
 
 def provision(lab: Lab, options: playbook.Options, only_failed: bool, as_json: bool) -> int:
@@ -96,30 +92,3 @@ def _or_assumed(board: Board, answer: Outcome | None) -> Outcome:
         f"switch to a new generation in {board.settings.prefix}",
     ]
     return outcome
-
-
-def validate(lab: Lab, as_json: bool) -> None:
-    report = Report(check=True, boards=[BoardReport.of(board) for board in lab.boards])
-    if as_json:
-        print(report.model_dump_json(indent=2))
-        return
-    rows = [[board.label, board.profile.name, ", ".join(board.engines)] for board in lab.boards]
-    display.show_table(["board", "profile", "engines"], rows)
-    print(f"{lab.inventory} is valid.")
-
-
-def boards(inventory: Path, as_json: bool) -> None:
-    folder = (inventory.parent if inventory.is_file() else inventory).absolute()
-    profiles = [
-        {
-            "name": profile.name,
-            "description": profile.spec.description,
-            "arch": profile.spec.arch or "any",
-            "source": "built in" if profile.built_in else str(profile.path),
-        }
-        for profile in load_profiles(folder).values()
-    ]
-    if as_json:
-        print(json.dumps({"version": 1, "profiles": profiles}, indent=2))
-    else:
-        display.show_table(list(profiles[0]), [list(profile.values()) for profile in profiles])

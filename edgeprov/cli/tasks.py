@@ -243,17 +243,17 @@ def enroll(
 @lab_task
 def validate(call: Call) -> None:
     """Check a lab's inventory and profiles, without connecting to anything."""
-    from edgeprov.cli import commands
+    from edgeprov.cli import listing
 
-    commands.validate(call.lab(), call.json)
+    listing.validate(call.lab(), call.json)
 
 
 @task
 def boards(context: Context, inventory: str = "inventory", json: bool = False) -> None:
     """List the board profiles, a lab's own included."""
-    from edgeprov.cli import commands
+    from edgeprov.cli import listing
 
-    commands.boards(Path(inventory), json)
+    listing.boards(Path(inventory), json)
 
 
 @task

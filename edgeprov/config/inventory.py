@@ -35,8 +35,7 @@ class Lab:
 
     @property
     def folder(self) -> Path:
-        """The one that holds its inventory files."""
-        return (self.inventory.parent if self.inventory.is_file() else self.inventory).absolute()
+        return folder_of(self.inventory)
 
     def having(self, wanted: Callable[[Board], bool]) -> "Lab":
         return replace(self, boards=list(filter(wanted, self.boards)))
@@ -47,6 +46,11 @@ class Listing:
     hosts: list[Host]
     within_limit: set[str]
     vault_password: str | None
+
+
+def folder_of(inventory: Path) -> Path:
+    """The one that holds its files."""
+    return (inventory.parent if inventory.is_file() else inventory).absolute()
 
 
 def load(

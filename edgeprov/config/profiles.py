@@ -69,9 +69,20 @@ class Profile:
 @functools.cache
 def load_profiles(inventory_dir: Path) -> dict[str, Profile]:
     """Every profile that a lab can use. One of its own replaces a built-in one of that name."""
-    profiles: dict[str, Profile] = {}
+    return _with_those_in(
+        (inventory_dir.parent / "profiles", inventory_dir / "profiles"), built_in()
+    )
+
+
+@functools.cache
+def built_in() -> dict[str, Profile]:
+    return _with_those_in([_BUILT_IN], {})
+
+
+def _with_those_in(folders: Iterable[Path], known: dict[str, Profile]) -> dict[str, Profile]:
+    profiles = dict(known)
     problems: list[Problem] = []
-    for folder in (_BUILT_IN, inventory_dir.parent / "profiles", inventory_dir / "profiles"):
+    for folder in folders:
         files = {
             p.stem.lower(): p for p in folder.glob("*") if p.suffix.lower() in (".yml", ".yaml")
         }

@@ -48,7 +48,8 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
     name, port = str(variables["inventory_hostname"]), text("ansible_port", "22")
     address, user = text("ansible_host", name), text("ansible_user", "")
     # Within a task, Ansible has filled in an ansible_host for every host.
-    declared = variables["hostvars"].raw_get(name) if "hostvars" in variables else variables
+    in_a_task = "ansible_play_hosts" in variables
+    declared = variables["hostvars"].raw_get(name) if in_a_task else variables
     return Host(
         name=name,
         inventory_file=inventory_file,

@@ -18,8 +18,9 @@ _PHOTOGRAPH = Path(__file__).with_name("chelsea.png")
 FOLDER = "model"
 """The model's folder in the workshop of a build that needs it."""
 ONNX, INPUT, PICTURE = FILES["onnx"]["graph"], "input.npy", "input.png"
-REFERENCE = "reference.json"
-"""The right output. Caffe and Paddle models have none."""
+REFERENCE = "expected.json"
+"""The right output. Caffe and Paddle models have none. Its name sorts ahead of the weights, which
+each verdict would otherwise have to decompress."""
 OUTLINE = "outline.json"
 """Of an ONNX model."""
 
@@ -45,7 +46,7 @@ class Model:
     @property
     def build(self) -> Build:
         inputs = {
-            "revision": 2,
+            "revision": 3,
             "format": self.declared.format,
             "photograph": file_sha256(_PHOTOGRAPH),
             "input": self.declared.input.model_dump(exclude={"image", "tensor"}),

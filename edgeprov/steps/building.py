@@ -74,6 +74,15 @@ def build(run: Run, engine: str) -> bool:
     return bool(made)
 
 
+def settle_if_cached(run: Run) -> None:
+    """Then no connection to a builder is needed, which spares a board three of Ansible's tasks."""
+    plan, supply = run.plan, run.board.supply(run.cache, run.say)
+    if all(supply.at_hand(wanted) for engine in plan.kits for wanted in plan.wanted(engine)):
+        for engine in plan.kits:
+            build(run, engine)
+        run.state.built = True
+
+
 def make_here(run: Run, wanted: Iterable[Build]) -> None:
     """For steps that have no connection to a builder, and must not load the board."""
     supply = run.board.supply(run.cache, run.say)

@@ -30,6 +30,8 @@ class State(BaseModel):
     engines: list[str]
     build_host: str
     """The host that the steps which build are connected to."""
+    built: bool = False
+    """The steps that build have nothing left to do."""
     proofs: dict[str, Proof] = {}
     failures: dict[str, str] = {}
     """Each engine that cannot go live, with why."""

@@ -1,7 +1,7 @@
 """Probe a board and plan for it. Under --check, this is the task that says what would change."""
 
 from edgeprov.action import FirstAction, Result
-from edgeprov.steps import surveying
+from edgeprov.steps import building, surveying
 from edgeprov.steps.run import Run
 
 
@@ -14,6 +14,8 @@ class ActionModule(FirstAction):
             outcome.board.changed = True
             builds = [f"would build {build.title}" for build in outcome.builds if build.needed]
             self.conclude(run, *builds, *(f"would {change.summary}" for change in changes))
+        else:
+            building.settle_if_cached(run)
         diffs = [
             {"before": change.before, "after": change.after}
             | dict.fromkeys(("before_header", "after_header"), f"{run.board.label}: {change.path}")

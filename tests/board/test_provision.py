@@ -211,3 +211,15 @@ def test_ad_hoc_commands_reach_the_starter_board(cold_lab):
     ask = ["-m", "raw", "-a", "cat /proc/device-tree/model"]
     run = cold_lab.run("ansible", "-i", "inventory", "virtual-rk3399", *ask)
     assert "Virtual board: Rockchip RK3399" in run.stdout, run.stdout + run.stderr
+
+
+def test_nothing_to_do_is_one_ssh_command_which_is_not_compressed(live_lab):
+    lab, virtual = live_lab, live_lab.virtual()
+    lab.write(**reached_by(virtual, virtual.server_command()))
+    (recorder := lab.folder / "ssh").write_text('#!/bin/sh\necho "$1" >>"$0.log"\nexec ssh "$@"\n')
+    recorder.chmod(0o755)
+    lab.env["ANSIBLE_SSH_EXECUTABLE"] = str(recorder)
+    assert not lab.provision().passed()["changed"]
+    lab.env["ANSIBLE_SSH_ARGS"] = "-C"
+    lab.provision().passed()
+    assert (lab.folder / "ssh.log").read_text().split() == ["-o", "-C"]

@@ -15,7 +15,7 @@ import psutil
 from support.lab import SCRIPTS
 from support.systems import reached_by
 
-_TOOLS = "connect cat chmod cp env ln mkdir mv rm rmdir sha256sum sync tar zcat".split()  # noqa: SIM905
+_TOOLS = "connect cat chmod cp env ln mkdir mv openssl rm rmdir sha256sum sync tar zcat".split()  # noqa: SIM905
 _NOT_ON_THE_DISK = ("sys", "proc", "var")
 _SHIMS = "var/faults"
 _HOOK = f"[ ! -p /{_SHIMS}/calls ] || {{ PATH=/{_SHIMS}/bin:$PATH; connect </dev/null; }}\n"

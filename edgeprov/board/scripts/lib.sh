@@ -103,9 +103,19 @@ supervise() {
     [ -e "$3/stopped" ] || say status $status
 }
 
+# With the CPU's SHA instructions, which sha256sum lacks on most images. Only a yes is believed.
+openssl_agrees() (
+    set -f
+    IFS=$newline
+    # shellcheck disable=SC2046 # One word for each line.
+    found=$(openssl dgst -sha256 -r $(sed 's|^.\{66\}|./|' .sha256) </dev/null | sed 's| \*\./|  |')
+    [ "$found" = "$(cat .sha256)" ]
+)
+
 # intact FOLDER: does it hold all that was unpacked there, unchanged?
 intact() (
-    cd "$1" && [ -s .sha256 ] && sha256sum -c .sha256 || exit 1
+    cd "$1" && [ -s .sha256 ] || exit 1
+    { command -v openssl && openssl_agrees; } || sha256sum -c .sha256 || exit 1
     while IFS=$tab read -r name target; do
         [ "$(readlink "$name")" = "$target" ] || exit 1
     done <.links

@@ -1,4 +1,8 @@
 ---
+- name: Stop where all is in the cache
+  ansible.builtin.meta: end_role
+  when: ansible_facts.edgeprov.built
+
 - name: Get and check the sources
   edgeprov.lab.gather:
 
