@@ -6,9 +6,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import inference
+from benchmarks import building, inference, provisioning, starting
 
 BENCHMARKS: dict[str, Callable[[Path], Iterator[str]]] = {
+    "idle": provisioning.nothing_to_do,
+    "deploy": provisioning.deploy,
+    "scale": provisioning.scale,
+    "start": starting.start,
+    "build": building.build,
     "kernels": inference.shipped_kernels,
     "tune": inference.tune,
     "noise": inference.unchanged_runs,

@@ -1,17 +1,20 @@
 """A lab of virtual boards, driven through the real commands. Its builds are the user's cache's."""
 
 import contextlib
+import os
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 from edgeprov.build.cache import Cache
-from edgeprov.config import inventory
+from edgeprov.config.board import Board
+from edgeprov.config.host import Host, Variable
+from edgeprov.config.lab import validate
 from edgeprov.report import Report
 from edgeprov.virtual.board import VirtualBoard
 
@@ -21,10 +24,16 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 @dataclass(frozen=True)
 class Lab:
     folder: Path
+    declared: Sequence[Board] = ()
 
-    def command(self, program: str, *words: str) -> str:
+    def command(self, program: str, *words: str, **environment: str) -> str:
         done = subprocess.run(
-            [SCRIPTS / program, *words], cwd=self.folder, capture_output=True, text=True
+            [SCRIPTS / program, *words],
+            cwd=self.folder,
+            env=os.environ | environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
         )
         if done.returncode and not ("--against" in words and done.returncode == 1):
             raise SystemExit(f"{program} {' '.join(words)} failed:\n{done.stdout}{done.stderr}")
@@ -35,20 +44,20 @@ class Lab:
 
     @property
     def boards(self) -> list[VirtualBoard]:
-        declared = inventory.load(self.folder / "inventory", "", "", False, {})
-        return [VirtualBoard.of(board, Cache.default()) for board in declared.boards]
+        return [VirtualBoard.of(board, Cache.default()) for board in self.declared]
 
 
 @contextlib.contextmanager
-def lab_of(folder: Path, names: Iterable[str], **variables: object) -> Iterator[Lab]:
+def lab_of(folder: Path, names: Collection[str], **variables: object) -> Iterator[Lab]:
     """Virtual RK3399s, which are deleted afterwards."""
-    given = {"board": "rk3399", "virtual": True, "smoke_timeout": 3600} | variables
-    group = {"hosts": dict.fromkeys(names), "vars": {f"edgeprov_{k}": v for k, v in given.items()}}
-    (folder / "inventory").mkdir(parents=True)
-    (folder / "inventory/hosts.yml").write_text(yaml.safe_dump({"boards": group}))
-    boards = (lab := Lab(folder)).boards
+    usual = {"board": "rk3399", "virtual": True, "smoke_timeout": 3600}
+    given = {f"edgeprov_{name}": value for name, value in (usual | variables).items()}
+    (file := folder / "inventory/hosts.yml").parent.mkdir(parents=True)
+    file.write_text(yaml.safe_dump({"boards": {"hosts": dict.fromkeys(names), "vars": given}}))
+    as_read = {name: Variable(value, str(file)) for name, value in given.items()}
+    lab = Lab(folder, validate(Host(name, file, as_read) for name in names))
     try:
         yield lab
     finally:
-        for board in boards:
+        for board in lab.boards:
             shutil.rmtree(board.folder, ignore_errors=True)

@@ -1,0 +1,73 @@
+"""Building Compute Library for this machine."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from benchmarks.timing import against_goal, require, timed
+from edgeprov.arch import controller_arch
+from edgeprov.build.cache import Cache
+from edgeprov.build.maker import Maker
+from edgeprov.build.supply import Supply
+from edgeprov.build.toolchain import Toolchain
+from edgeprov.engines.acl import library
+from edgeprov.engines.acl.options import AclOptions
+
+_PATCHED = "src/gpu/cl/operators/ClConv2d.cpp"
+_PATCH = 'extern "C" int patched() { return 1; }\n'
+
+
+def build(folder: Path) -> Iterator[str]:
+    """From an empty cache; by plain scons; and again after a patch to one file. Once each."""
+    cache, toolchain = Cache(folder / "cache"), Toolchain(controller_arch())
+    defaults, jobs = AclOptions(), len(os.sched_getaffinity(0))
+    release, patched, plain = defaults.release, folder / "patched", folder / "plain"
+    names = [f"lib{name}.so" for name in release.libraries]
+
+    def ours(options: AclOptions) -> tuple[float, set[str]]:
+        built = library.build(options, toolchain, "the source")
+        seconds = timed(lambda: Maker(Supply(cache, lambda _: None), jobs).ensure(built))
+        return seconds, _exported({name: cache.read(built, f"lib/{name}") for name in names})
+
+    release.sources[0].checkout(patched, cache.downloads)
+    shutil.copytree(patched, plain)
+    for edit in release.edits(toolchain.arch):
+        edit.apply(plain)
+    with (patched / _PATCHED).open("a") as file:
+        file.write(_PATCH)
+
+    cold, symbols = ours(defaults)
+    yield f"edgeprov, cold: {cold:.0f} s"
+    again, with_patch = ours(AclOptions.model_validate({"sources": {"folder": str(patched)}}))
+    yield f"edgeprov, after a patch to {_PATCHED}: {again:.1f} s"
+    require(
+        with_patch ^ symbols == {"libarm_compute.so: patched"}, "the patch is not all that is new"
+    )
+    yield against_goal("after the patch / cold", again / cold, 0.1)
+
+    words = library.scons_command(defaults, toolchain).argv
+    flags = [word for word in words if "=" in word and not word.startswith("extra_cxx_flags")]
+    command = [sys.executable, "-m", "SCons", f"-j{jobs}", *flags, "gemm_tuner=0"]
+    peer = timed(lambda: subprocess.run(command, cwd=plain, check=True, capture_output=True))
+    yield f"{' '.join(['scons', *command[3:]])}: {peer:.0f} s"
+    yield against_goal("cold / plain scons", cold / peer, 0.35)
+    theirs = _exported({name: (plain / "build" / name).read_bytes() for name in names})
+    require(symbols == theirs, f"only one of the two exports {sorted(symbols ^ theirs)}")
+    yield f"both export the same {len(symbols)} symbols"
+
+
+def _exported(libraries: dict[str, bytes]) -> set[str]:
+    found = set()
+    for name, content in libraries.items():
+        table = ELFFile(io.BytesIO(content)).get_section_by_name(".dynsym")
+        assert isinstance(table, SymbolTableSection)
+        defined = (symbol for symbol in table.iter_symbols() if symbol["st_shndx"] != "SHN_UNDEF")
+        found |= {f"{name}: {symbol.name}" for symbol in defined}
+    return found

@@ -1,0 +1,144 @@
+"""Provisioning a fleet with Compute Library and ResNet-18."""
+
+import contextlib
+import functools
+import os
+import shlex
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+
+from benchmarks import tools
+from benchmarks.fleet import Fleet, fleet_of
+from benchmarks.timing import Times, against_goal, in_turns, require, timed
+
+_ROOT = "/opt/edgeprov/current"
+_STATE = f"""set -e
+for part in acl acl-smoke acl-model; do
+    cd {_ROOT}/$part; sha256sum --quiet -c .sha256; sha256sum .sha256
+done
+readlink -e {_ROOT}/opencl/libOpenCL.so
+printenv LD_LIBRARY_PATH PKG_CONFIG_PATH
+env -i sh -lc 'printenv LD_LIBRARY_PATH PKG_CONFIG_PATH'
+cd /sys/class/devfreq/*.gpu
+cat governor; echo powersave >governor; sh /etc/init.d/rcS; cat governor
+"""
+"""Files, the environment of commands and of logins, and the governor now and after a boot."""
+
+
+def _image(fleet: Fleet, tool: tools.Tool) -> Path:
+    """The disk of a board that this tool has provisioned."""
+    (one := fleet.first(1)).flash()
+    tool(one)
+    return one.keep_image(f"after-{tool.__name__}")
+
+
+def _times_of_files(fleet: Fleet) -> dict[Path, int]:
+    tops = (board.root / top for board in fleet.boards.values() for top in ("opt", "etc"))
+    return {path: path.lstat().st_mtime_ns for top in tops for path in top.rglob("*")}
+
+
+def _idle(fleet: Fleet, tool: tools.Tool, image: Path) -> float:
+    fleet.flash(image)
+    before = _times_of_files(fleet)
+    seconds = timed(tool, fleet)
+    require(_times_of_files(fleet) == before, f"{tool.__name__} changed a board that was done")
+    return seconds
+
+
+def _require_alike(states: set[str]) -> None:
+    require(len(states) == 1, "the boards differ:\n" + "\n".join(states))
+
+
+def nothing_to_do(folder: Path) -> Iterator[str]:
+    """20 boards that are as they should be."""
+    with fleet_of(folder, 20) as fleet:
+        tools.install(folder)
+        images, states = {}, set()
+        for tool in (tools.edgeprov, tools.playbook, tools.mitogen, tools.pyinfra):
+            images[tool] = _image(fleet, tool)
+            states.update(fleet.first(1).on_each(_STATE))
+        _require_alike(states)
+        images[tools.floor] = images[tools.playbook]
+        runs = {t.__name__: functools.partial(_idle, fleet, t, i) for t, i in images.items()}
+        for fleet.network.delay, rounds in ((0.0, 5), (0.05, 3)):
+            yield f"with {fleet.network.delay * 1000:.0f} ms of delay:"
+            times = in_turns(rounds, runs)
+            yield from (f"  {name}: {seconds}" for name, seconds in times.items())
+            for peer, most in (("playbook", 0.25), ("mitogen", 1), ("pyinfra", 1)):
+                ratio = times["edgeprov"].median / times[peer].median
+                yield "  " + against_goal(f"edgeprov / {peer}", ratio, most)
+        yield against_goal("ssh commands a board", _commands(fleet, images[tools.edgeprov]), 2)
+
+
+def _commands(fleet: Fleet, image: Path) -> float:
+    counter, tally = fleet.lab.folder / "counting-ssh", fleet.lab.folder / "tally"
+    counter.write_text(f'#!/bin/sh\necho >>{shlex.quote(str(tally))}\nexec ssh "$@"\n')
+    counter.chmod(0o755)
+    fleet.flash(image)
+    tools.edgeprov(fleet, ANSIBLE_SSH_EXECUTABLE=str(counter))
+    return tally.stat().st_size / len(fleet.boards)
+
+
+def deploy(folder: Path) -> Iterator[str]:
+    """A cached build, to 20 new boards. The smoke runs' own time is taken off edgeprov's."""
+    states: set[str] = set()
+    smoke_runs: list[float] = []
+
+    def run(tool: tools.Tool) -> float:
+        fleet.flash()
+        seconds = timed(tool, fleet)
+        states.update(fleet.on_each(_STATE))
+        smoke = f"cd {_ROOT} && {fleet.plan.kits['acl'].smoke} 2>&1 | grep '^smoke: scores'"
+        logins = timed(fleet.on_each, "true")
+        smoke_runs.append(timed(lambda: answers.update(fleet.on_each(smoke))) - logins)
+        return seconds
+
+    with fleet_of(folder, 20) as fleet:
+        answers: set[str] = set()
+        _image(fleet, tools.edgeprov)  # It fills the driver's cache of kernels.
+        contenders = (tools.edgeprov, tools.playbook)
+        times = in_turns(3, {tool.__name__: functools.partial(run, tool) for tool in contenders})
+    _require_alike(states)
+    _require_alike(answers)
+    times["the smoke runs alone"] = smoke = Times(smoke_runs)
+    yield from (f"{name}: {seconds}" for name, seconds in times.items())
+    ratio = (times["edgeprov"].median - smoke.median) / times["playbook"].median
+    yield against_goal("edgeprov, smoke apart / playbook", ratio, 0.5)
+
+
+def scale(folder: Path) -> Iterator[str]:
+    """200 boards against 20, with nothing to do."""
+    with fleet_of(folder, 200) as fleet:
+        image = _image(fleet, tools.edgeprov)
+        run = functools.partial(_idle, tool=tools.edgeprov, image=image)
+        times = in_turns(
+            3, {f"{n} boards": functools.partial(run, fleet.first(n)) for n in (20, 200)}
+        )
+        yield from (f"{name}: {seconds}" for name, seconds in times.items())
+        yield against_goal("200 / 20", times["200 boards"].median / times["20 boards"].median, 11)
+        fleet.flash(image)
+        yield against_goal("the controller's peak memory in GiB", _peak_memory(fleet) / 2**30, 2)
+
+
+def _peak_memory(fleet: Fleet) -> int:
+    """The sum of proportional set sizes, with ssh's kept connections. Sampling slows the run."""
+    mark, samples = {"BENCHMARKED": str(os.getpid())}, []
+    masters = str(fleet.lab.folder / "cp")  # They overwrite their environment with their title.
+
+    def size(process: psutil.Process) -> int:
+        with contextlib.suppress(psutil.Error):
+            if masters in "".join(process.cmdline()) or mark.items() <= process.environ().items():
+                return int(process.memory_full_info().pss)
+        return 0
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(tools.edgeprov, fleet, **mark)
+        while not running.done():
+            samples.append(sum(map(size, psutil.process_iter())))
+            time.sleep(0.5)
+        running.result()
+    return max(samples)
