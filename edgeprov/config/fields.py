@@ -18,9 +18,9 @@ from pydantic import (
 
 
 class Strict(BaseModel):
-    """Something that users write: unknown keys are errors, and docstrings reach the schema."""
+    """Something that users write: unknown keys are errors, and docstrings reach the manual."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 def suggest(word: str, valid: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -1,5 +1,8 @@
 """A JSON Schema for editors, made from the models."""
 
+import ast
+import inspect
+import itertools
 import json
 from typing import Any
 
@@ -12,9 +15,30 @@ from edgeprov.config.profiles import ProfileFile
 FILE_NAME = "edgeprov.schema.json"
 
 
-class _Untitled(GenerateJsonSchema):
+class _Described(GenerateJsonSchema):
+    """pydantic could read the docstrings itself, but would do so at every start."""
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        generated = super().model_schema(schema)
+        for name, text in docstrings(schema["cls"]).items():
+            if name in generated["properties"]:
+                generated["properties"][name]["description"] = text
+        return generated
+
+
+def docstrings(model: type[Strict]) -> dict[str, str]:
+    """The text under each field."""
+    found = {}
+    for base in (base for base in reversed(model.__mro__) if issubclass(base, Strict)):
+        [definition] = ast.parse(inspect.getsource(base)).body
+        for pair in itertools.pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 def schema() -> dict[str, Any]:
@@ -22,7 +46,7 @@ def schema() -> dict[str, Any]:
     models: list[type[Strict]] = [*MODELS.values(), ProfileFile]
     _, generated = models_json_schema(
         [(model, "validation") for model in models],
-        schema_generator=_Untitled,
+        schema_generator=_Described,
     )
     definitions = generated["$defs"]
     template = {"type": "string", "pattern": r"\{\{"}

@@ -133,7 +133,8 @@ class Settings(Strict):
     engines: EngineNames | None = None
     """The engines to install. By default the profile's, and for a virtual board `acl`."""
     system: Annotated[System, AnyCase] = "linux"
-    """Linux and Android are provisioned. For the others, `edgeprov build` makes the libraries."""
+    """Linux and Android are provisioned. For the others, `edgeprov build` makes the libraries. The
+    Android profiles set it."""
     arch: Annotated[Arch, AnyCase] | None = None
     """The architecture to assume until the board has answered. By default the profile's."""
     release: Annotated[Codename, AnyCase] | None = None
@@ -151,11 +152,13 @@ class Settings(Strict):
     npu_governor: Governor | None = None
     """The NPU's devfreq governor, or `keep`. By default performance, if an engine uses the NPU."""
     env: dict[_Name, _Value] = Field(default={})
-    """Variables for logins, ssh commands and services. Every user of the board can read them."""
+    """Variables for logins, ssh commands and services. Values are text: `$HOME` is not expanded.
+    Every user of the board can read them."""
     opencl_library: BoardPath | None = None
     """The OpenCL library on the board that engines must use. By default it is found."""
     opencl_driver: _Driver | None = None
-    """What to install on a board with no OpenCL driver: a package, or a pinned .deb or .so."""
+    """What to install on a board with no OpenCL driver: `{package: NAME}`, or a `url` or `file`
+    source of a .deb or a .so."""
     models: Declarations = Field(default={})
     """Your own models by name, and changes to the built-in ones."""
     smoke_runs: Annotated[int, Field(ge=1, le=10_000)] = 10
@@ -163,17 +166,19 @@ class Settings(Strict):
     smoke_timeout: Annotated[int, Field(ge=1)] = 900
     """Seconds after which a smoke run is stopped, and fails."""
     accept_unproven: bool = False
-    """Let an engine go live whose answer is right, with no evidence that the GPU gave it."""
+    """Let an engine go live whose answer is right, with no evidence that the accelerator gave
+    it."""
     build_on: Annotated[Literal["auto", "controller", "builder", "board"], AnyCase] = "auto"
     """Where its builds are made. `edgeprov plan` says what `auto` picks, and why."""
     android_ndk: Annotated[LocalPath, AfterValidator(_ndk)] | None = None
-    """The NDK's folder on the controller."""
+    """The NDK's folder on the controller. Android needs it."""
     build_release: Annotated[Literal["auto", "controller", Codename], AnyCase] = "auto"
     """Whose compiler builds for the board. `auto` is that of the board's own release, if known."""
     apt_mirror: Annotated[Text, matching(r"\w+:\S+", "a URL")] | None = None
-    """Where the packages of that release, and of a virtual board's, come from."""
+    """Where the packages of that release, and of a virtual board's, come from. By default the
+    release's usual mirror."""
     build_jobs: Annotated[int, Field(ge=1)] | None = None
-    """Compilers to run at once. By default one for each core, as far as memory allows."""
+    """Compilers to run at once. By default one for each core and 1.5 GiB. A builder has its own."""
     shared_cache: Annotated[Text, NoLogin, AfterValidator(_shared_cache)] | None = None
     """A team's builds: a folder, or an http or https URL."""
     share_builds: bool = True
@@ -185,9 +190,10 @@ class Settings(Strict):
     reboot: bool = False
     """Reboot at the end of each run, and prove again. `--reboot` sets it."""
     reboot_timeout: Annotated[int, Field(ge=1)] = 600
-    """Seconds that it has to come back."""
+    """Seconds that the board has to come back."""
     timeout: Annotated[int, Field(ge=1)] = 300
-    """Seconds after which it counts as hung. A transfer, apt and a smoke run get more."""
+    """Seconds after which a board, or a worker, counts as hung. A transfer, apt and a smoke run get
+    more."""
     busy_timeout: Annotated[int, Field(ge=0)] = 90
     """Seconds to wait while another run has the board."""
     batch_size: Annotated[int, Field(ge=1)] = 20

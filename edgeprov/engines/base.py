@@ -216,9 +216,9 @@ class Engine(Strict):
         """
         return None
 
-    @abstractmethod
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         """The options that cannot work there, each with why. "" is the engine as a whole."""
+        return iter(())
 
     @abstractmethod
     def kit(self, toolchain: Toolchain, model: Model, runs: int) -> Kit: ...

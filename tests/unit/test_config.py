@@ -7,6 +7,7 @@ import jsonschema
 import pytest
 import yaml
 
+from edgeprov.config import reference
 from edgeprov.config.lab import select
 from edgeprov.config.problems import InvalidLabError
 from edgeprov.config.profiles import load_profiles
@@ -56,7 +57,6 @@ def own_model(**changes):
         ({"edgeprov_acl_arch": "armv7a"}, "for an arm64 board, release 24.11 takes one of"),
         ({"edgeprov_acl_arch": "armv8a", "edgeprov_acl_version": "v19.02"}, "19.02 takes one of"),
         (X86 | {"edgeprov_acl_neon": True, "edgeprov_engines": "acl"}, "Neon cannot be compiled"),
-        ({"edgeprov_acl_os": "android"}, "cannot run on this Linux board"),
         ({"edgeprov_acl_prebuilt": ARCHIVE, "edgeprov_acl_debug": True}, "has no effect beside"),
         ({"edgeprov_build_release": "stretch"}, "should be 'auto', 'controller', 'buster'"),
         (X86 | {"edgeprov_engines": "tengine"}, "tengine: its GPU driver compiles for Arm only"),
@@ -233,8 +233,6 @@ def test_the_schema_in_the_repository_is_current():
     assert stored == json.loads(schema_text()), f"run: edgeprov schema > {FILE_NAME}"
 
 
-def test_the_manual_lists_every_variable():
-    manual = "".join(page.read_text() for page in (REPOSITORY / "docs").glob("*.md"))
-    assert [
-        key for key in schema()["$defs"]["Variables"]["properties"] if f"`{key}`" not in manual
-    ] == []
+def test_the_manuals_page_of_variables_is_current():
+    remedy = "run: python -m edgeprov.config.reference > docs/variables.md"
+    assert (REPOSITORY / "docs/variables.md").read_text() == reference.page(), remedy

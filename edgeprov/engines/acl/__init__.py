@@ -26,7 +26,7 @@ class Acl(AclOptions, Engine):
     }
 
     model: ModelName = "resnet18"
-    """The smoke model."""
+    """The smoke model: an ONNX classifier."""
 
     def loading(self, system: System) -> base.Loading:
         return base.COMPUTE_LIBRARY

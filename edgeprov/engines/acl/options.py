@@ -26,11 +26,13 @@ def _version(text: str) -> str:
 
 class AclOptions(Strict):
     version: Annotated[Text, AnyCase, AfterValidator(_version)] = TESTED_VERSION
-    """The release of Compute Library, in quotes. The source must be that release."""
+    """The release of Compute Library, from "19.02" on, in quotes. A source of another release is
+    refused."""
     sources: TreeSources | None = None
     """Where to get the source, tried in order. By default Debian's tarball or upstream's git."""
     prebuilt: FileSources | None = None
-    """An archive of shared libraries and headers, to use in place of a build."""
+    """`url` or `file` sources of an archive of libraries and headers, to use in place of a
+    build."""
     neon: bool = False
     """Also build the CPU back end. Arm only."""
     debug: bool = False
@@ -38,11 +40,10 @@ class AclOptions(Strict):
     asserts: bool = False
     """Build with assertions."""
     werror: bool = False
-    """Make compiler warnings errors (scons's `Werror`)."""
+    """Make compiler warnings errors (scons's `Werror`). New compilers warn about old releases."""
     arch: Annotated[Text, AnyCase] | None = None
-    """scons's `arch`. By default the baseline for the board: arm64-v8a, armv7a or x86_64."""
-    os: Annotated[Literal["linux", "android", "tizen", "bare_metal"], AnyCase] = "linux"
-    """scons's `os`. It must be the board's."""
+    """scons's `arch`, such as arm64-v8.2-a. By default the baseline for the board: arm64-v8a,
+    armv7a or x86_64."""
     fp16: bool = False
     """Compute the smoke run in half precision. The device must have it."""
     layout: Layout = "nhwc"
@@ -50,7 +51,8 @@ class AclOptions(Strict):
     fast_math: bool = False
     """Allow faster convolutions that are less exact, such as Winograd's."""
     tuner: Annotated[Literal["none", "rapid", "normal", "exhaustive"], AnyCase] = "none"
-    """How hard the smoke run looks for the best work-group sizes."""
+    """How hard the smoke run looks for the best work-group sizes. Before 20.02 there is no `rapid`
+    or `normal`."""
 
     @property
     def release(self) -> Release:
@@ -65,8 +67,6 @@ class AclOptions(Strict):
             yield "neon", "Neon cannot be compiled for an x86_64 board; set it to false"
         if self.tuner not in self.release.tuner_levels:
             yield "tuner", f"release {self.version} has only none and exhaustive; choose one"
-        if self.os != "linux":
-            yield "os", f"a library for {self.os} cannot run on this Linux board; set it to linux"
         for option in _BUILD_OPTIONS if self.prebuilt else ():
             if getattr(self, option):
                 yield option, "has no effect beside edgeprov_acl_prebuilt; remove one of the two"

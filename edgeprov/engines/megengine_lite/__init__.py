@@ -34,13 +34,14 @@ class MegengineLite(Engine):
     knobs = {"threads": (1, 2, 4)}
 
     model: ModelName = "resnet18"
-    """The smoke model."""
+    """The smoke model. For `mge`, a .mge classifier or simple ONNX. For `rknn`, a .rknn one."""
     backend: Annotated[library.Backend, AnyCase] = "mge"
     """`mge` runs on the CPU. `rknn` is for Android, and needs a source that has it."""
     sources: TreeSources | None = None
     """Where to get MegEngine's source, with its submodules. By default upstream's git."""
     prebuilt: TreeSources | None = None
-    """The folder install/lite of a finished build, to use in place of a source."""
+    """A folder or archive of a finished build's install/lite, to use in place of a source. x86_64
+    needs one."""
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
     """The CPU threads of the smoke run."""
 

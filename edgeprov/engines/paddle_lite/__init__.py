@@ -27,7 +27,7 @@ class PaddleLite(PaddleLiteOptions, Engine):
     knobs = {"tuning": demo.TUNINGS, "precision": ("auto", "fp32")}
 
     model: ModelName = "mobilenet_v1"
-    """The smoke model."""
+    """The smoke model: an ONNX or Paddle classifier."""
 
     def loading(self, system: System) -> Loading:
         return Loading(unpatched=_ON_ANDROID if system == "android" else _ON_LINUX)

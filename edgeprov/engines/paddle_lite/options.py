@@ -23,7 +23,8 @@ _ARCHES: dict[System, tuple[Arch, ...]] = {
 
 class PaddleLiteOptions(Strict):
     sources: TreeSources | None = None
-    """Where to get the source of v2.13-rc. By default upstream's git."""
+    """Where to get the source of v2.13-rc. By default upstream's git. Full and macOS builds need
+    its submodules."""
     publish: Annotated[Literal["tiny", "full"], AnyCase] = "tiny"
     """`full` adds the library that reads unconverted models. x86_64 is always built in full."""
     with_extra: bool = False
@@ -31,9 +32,9 @@ class PaddleLiteOptions(Strict):
     with_log: bool = True
     """Without it, a fatal error is silent."""
     with_profile: bool = False
-    """Print each operator's time."""
+    """Print each operator's time. It needs `full` and the log."""
     with_precision_profile: bool = False
-    """Print the mean and deviation of each operator's output."""
+    """Print the mean and deviation of each operator's output. It needs `full` and the log."""
     visual_studio: Literal[2015, 2017, 2019] = 2019
     """Windows: the release of Visual Studio."""
     vcvarsall: Annotated[Text, matching(r"[A-Za-z]:\\.*", "a path such as C:\\...")] | None = None
@@ -41,9 +42,11 @@ class PaddleLiteOptions(Strict):
     precision: Annotated[Literal["auto", "fp16", "fp32"], AnyCase] = "auto"
     """Of the smoke run on the GPU. `auto` is fp16 where the device has it."""
     tuning: Annotated[Literal["none", "rapid", "normal", "exhaustive"], AnyCase] = "none"
-    """How hard the smoke run looks for the best work-group sizes."""
+    """How hard the smoke run looks for the best work-group sizes. Paddle Lite never tunes on a
+    Mali-T860."""
     kernel_cache: BoardPath | None = None
-    """A folder on the board, writable by the login user, for compiled kernels and tunings."""
+    """A folder on the board for compiled kernels and tunings. It must exist, and the login user
+    must be able to write to it."""
     threads: Annotated[int, Field(ge=1)] = 1
     """The CPU threads of the smoke runs."""
     power_mode: Annotated[Literal["big", "little", "all", "unbound"], AnyCase] = "big"

@@ -31,7 +31,7 @@ class Rknn(RknnOptions, Engine):
     knobs = {"core_mask": (0, 7, 3)}
 
     model: ModelName = "resnet18"
-    """The smoke model."""
+    """The smoke model: an ONNX or .rknn classifier."""
 
     @property
     def accelerator(self) -> Accelerator:

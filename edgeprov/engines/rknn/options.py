@@ -29,21 +29,26 @@ def _core_mask(mask: int) -> int:
 
 class RknnOptions(Strict):
     platform: Annotated[Literal["rk3568", "rk3588"], AnyCase] | None = None
-    """The NPU that models are converted for. The profile sets it."""
+    """The NPU that models are converted for. The profile sets it. `rk3568` covers the RK3566."""
     sources: TreeSources | None = None
-    """Where to get librknnrt.so and rknn_api.h. By default the makers' git, at 2.3.2."""
+    """By default the makers' git at v2.3.2, which is large. A folder or archive with just
+    librknnrt.so and rknn_api.h will do."""
     min_driver: Annotated[Text, matching(r"\d+(\.\d+)*", "a version such as '0.9.2'")] = "0.9.2"
     """The oldest kernel driver to accept. The default is what its makers recommend."""
     quantise: bool = False
     """Convert to INT8, and not to FP16."""
     calibration: TreeSources | None = None
-    """A folder or archive of pictures or .npy files to quantise by. By default the smoke input."""
+    """A folder or archive of pictures, or of .npy inputs, to quantise by. Without it the smoke
+    input alone is used, which suits no model that you ship."""
     core_mask: Annotated[int, AfterValidator(_core_mask)] = 0
-    """A bit for each of an RK3588's three cores. With 0, the runtime chooses."""
+    """The smoke run's cores on an RK3588: 1, 2 or 4 for one, 3 or 7 for two or three. With 0, the
+    runtime chooses."""
     input_layout: Layout = "nhwc"
-    """The layout in which the smoke run hands over its input."""
+    """The layout in which the smoke run hands over its input. Runtimes are reported to refuse
+    `nchw` for a picture, and to return success; that fails the run."""
     input_type: Annotated[DTypeName, AfterValidator(_rknn_type)] | None = None
-    """Its type. By default uint8 for a picture that is converted, and otherwise the model's."""
+    """That input's dtype. By default uint8 for a picture that is converted, and otherwise the
+    model's."""
     pass_through: bool = False
     """Hand it over normalised and in the NPU's own type, so that the runtime converts nothing."""
     want_float: bool = True

@@ -45,13 +45,15 @@ class TengineLite(Engine):
     model: ModelName = "mobilenet_ssd"
     """The smoke model: a Caffe MobileNet-SSD."""
     backend: Annotated[recipe.Backend, AnyCase] = "acl"
-    """What drives the GPU: Compute Library, or Tengine's own OpenCL kernels."""
+    """What drives the GPU. `acl` is a Compute Library 20.05 of its own, for Arm only. `opencl` is
+    Tengine's own kernels, for a GPU-type device only."""
     sources: TreeSources | None = None
     """Where to get the source. By default upstream's git, at a commit of `tengine-lite`."""
     acl_sources: TreeSources | None = None
     """Where to get the source of its Compute Library, 20.05."""
     cmake: FileSources | None = None
-    """A wheel of CMake to build with. By default Ubuntu 18.04 gets one, and others use theirs."""
+    """`url` or `file` sources of a wheel of PyPI's `cmake`. By default Ubuntu 18.04 gets one, and
+    others use their own CMake."""
     threads: Annotated[int, Field(ge=1)] = 1
     """The CPU threads of the smoke runs."""
 

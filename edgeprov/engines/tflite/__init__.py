@@ -40,17 +40,19 @@ class Tflite(Engine):
     }
 
     model: ModelName = "resnet18"
-    """The smoke model."""
+    """The smoke model: a .tflite classifier, or simple ONNX."""
     sources: TreeSources | None = None
     """Where to get the source of TensorFlow 2.14. By default Debian's tarball or upstream's git."""
     dependencies: dict[Annotated[Text, AnyCase, AfterValidator(_dependency)], TreeSources] = Field(
         default={}
     )
-    """Other sources for its dependencies, by name."""
+    """Other sources for the names in edgeprov/engines/tflite/dependencies.yml. By default Debian's
+    archive."""
     runtime_aar: FileSources | None = None
-    """Android: the makers' tensorflow-lite-2.14.0.aar."""
+    """Required on Android: `url` or `file` sources of Maven Central's tensorflow-lite-2.14.0.aar.
+    You pin its hash: this project has never had the file."""
     delegate_aar: FileSources | None = None
-    """Android: their tensorflow-lite-gpu-2.14.0.aar."""
+    """The same, of tensorflow-lite-gpu-2.14.0.aar."""
     min_delegated: Annotated[int, Field(ge=1, le=100)] = 90
     """The smoke run fails if the delegate takes a smaller percentage of the nodes."""
     cpu_fallback: bool = False
@@ -66,7 +68,8 @@ class Tflite(Engine):
     max_partitions: Annotated[int, Field(ge=1, le=1000)] = 1
     """How many separate parts of the graph the delegate may take."""
     kernel_cache: BoardPath | None = None
-    """A folder on the board, writable by the login user, for compiled kernels."""
+    """A folder on the board for compiled kernels. The login user must be able to make it, or to
+    write to it."""
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
     """The CPU threads of the smoke runs."""
 
