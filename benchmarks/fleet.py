@@ -79,14 +79,14 @@ class Fleet:
         first = next(iter(self.boards.values()))
         return Path(shutil.copytree(first.root, self.lab.folder / name, symlinks=True))
 
-    def on_each(self, script: str) -> list[str]:
+    def on_each(self, command: str, given: str = "") -> list[str]:
         """What it prints on each board, run by plain ssh."""
         login = self.login
         ssh = ["ssh", "-F", "none", "-l", login["user"], "-i", login["key"]]
         ssh += ["-o", f"UserKnownHostsFile={login['known_hosts']}", "127.0.0.1"]
 
         def run(port: int) -> str:
-            return subprocess.check_output([*ssh, f"-p{port}", script], text=True)
+            return subprocess.check_output([*ssh, f"-p{port}", command], input=given, text=True)
 
         with ThreadPoolExecutor(FORKS) as pool:
             return list(pool.map(run, self.boards))

@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks import tools
 from benchmarks.fleet import Fleet, fleet_of
-from benchmarks.timing import Times, against_goal, in_turns, require, timed
+from benchmarks.timing import against_goal, in_turns, require, timed
 
 _ROOT = "/opt/edgeprov/current"
 _STATE = f"""set -e
@@ -62,11 +62,12 @@ def nothing_to_do(folder: Path) -> Iterator[str]:
             images[tool] = _image(fleet, tool)
             states.update(fleet.first(1).on_each(_STATE))
         _require_alike(states)
-        images[tools.floor] = images[tools.playbook]
+        for part in (tools.floor, tools.validation, tools.probes):
+            images[part] = images[tools.edgeprov]
         runs = {t.__name__: functools.partial(_idle, fleet, t, i) for t, i in images.items()}
-        for fleet.network.delay, rounds in ((0.0, 5), (0.05, 3)):
+        for fleet.network.delay in (0, 0.05):
             yield f"with {fleet.network.delay * 1000:.0f} ms of delay:"
-            times = in_turns(rounds, runs)
+            times = in_turns(3, runs)
             yield from (f"  {name}: {seconds}" for name, seconds in times.items())
             for peer, most in (("playbook", 0.25), ("mitogen", 1), ("pyinfra", 1)):
                 ratio = times["edgeprov"].median / times[peer].median
@@ -85,29 +86,30 @@ def _commands(fleet: Fleet, image: Path) -> float:
 
 def deploy(folder: Path) -> Iterator[str]:
     """A cached build, to 20 new boards. The smoke runs' own time is taken off edgeprov's."""
-    states: set[str] = set()
-    smoke_runs: list[float] = []
-
-    def run(tool: tools.Tool) -> float:
-        fleet.flash()
-        seconds = timed(tool, fleet)
-        states.update(fleet.on_each(_STATE))
-        smoke = f"cd {_ROOT} && {fleet.plan.kits['acl'].smoke} 2>&1 | grep '^smoke: scores'"
-        logins = timed(fleet.on_each, "true")
-        smoke_runs.append(timed(lambda: answers.update(fleet.on_each(smoke))) - logins)
-        return seconds
-
+    states, answers = set[str](), set[str]()
     with fleet_of(folder, 20) as fleet:
-        answers: set[str] = set()
+        smoke = f"cd {_ROOT} && {fleet.plan.kits['acl'].smoke} 2>&1 | grep 'smoke: scores'"
+
+        def run(tool: tools.Tool) -> float:
+            fleet.flash()
+            seconds = timed(tool, fleet)
+            states.update(fleet.on_each(_STATE))
+            answers.update(fleet.first(1).on_each(smoke))
+            return seconds
+
         _image(fleet, tools.edgeprov)  # It fills the driver's cache of kernels.
-        contenders = (tools.edgeprov, tools.playbook)
-        times = in_turns(3, {tool.__name__: functools.partial(run, tool) for tool in contenders})
+        peers = (tools.playbook, tools.playbook_uncompressed)
+        runs = {
+            "edgeprov": lambda: run(tools.edgeprov),
+            "smoke": lambda: timed(fleet.on_each, smoke) - timed(fleet.on_each, "true"),
+        }
+        times = in_turns(2, runs | {peer.__name__: functools.partial(run, peer) for peer in peers})
     _require_alike(states)
     _require_alike(answers)
-    times["the smoke runs alone"] = smoke = Times(smoke_runs)
     yield from (f"{name}: {seconds}" for name, seconds in times.items())
-    ratio = (times["edgeprov"].median - smoke.median) / times["playbook"].median
-    yield against_goal("edgeprov, smoke apart / playbook", ratio, 0.5)
+    apart = times["edgeprov"].median - times["smoke"].median
+    for name in (peer.__name__ for peer in peers):
+        yield against_goal(f"edgeprov, smoke apart / {name}", apart / times[name].median, 0.5)
 
 
 def scale(folder: Path) -> Iterator[str]:

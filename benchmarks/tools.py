@@ -1,5 +1,6 @@
 """edgeprov and its peers. Each brings a fleet to the same state."""
 
+import shlex
 import subprocess
 import sys
 from collections.abc import Callable
@@ -8,6 +9,9 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from benchmarks.fleet import Fleet
+from edgeprov import limits
+from edgeprov.board import hooks
+from edgeprov.board.shell import source
 
 Tool = Callable[[Fleet], None]
 
@@ -32,13 +36,13 @@ def playbook(fleet: Fleet, **environment: str) -> None:
     fleet.lab.command("ansible-playbook", str(_PEERS / "conventional.yml"), **environment)
 
 
+def playbook_uncompressed(fleet: Fleet) -> None:
+    playbook(fleet, ANSIBLE_SSH_ARGS="-o ControlMaster=auto -o ControlPersist=60s")
+
+
 def mitogen(fleet: Fleet) -> None:
     plugins = fleet.lab.folder / "mitogen/ansible_mitogen/plugins/strategy"
     playbook(fleet, ANSIBLE_STRATEGY="mitogen_linear", ANSIBLE_STRATEGY_PLUGINS=str(plugins))
-
-
-def floor(fleet: Fleet) -> None:
-    fleet.lab.command("ansible-playbook", str(_PEERS / "floor.yml"))
 
 
 def pyinfra(fleet: Fleet) -> None:
@@ -52,3 +56,20 @@ def pyinfra(fleet: Fleet) -> None:
     (folder / "hosts.py").write_text(f"boards = {hosts!r}")
     program = str(folder / "peers/bin/pyinfra")
     fleet.lab.command(program, "--yes", "hosts.py", str(_PEERS / "steps.py"))
+
+
+# The parts of a run with nothing to do, each by itself.
+
+
+def floor(fleet: Fleet) -> None:
+    fleet.lab.command("ansible-playbook", str(_PEERS / "floor.yml"))
+
+
+def validation(fleet: Fleet) -> None:
+    fleet.lab.command("edgeprov", "validate")
+
+
+def probes(fleet: Fleet) -> None:
+    arguments = shlex.join([fleet.plan.board.settings.prefix, "", *hooks.PROBED])
+    head = f"reply_limit={limits.REPLY_BYTES}; set -- {arguments}"
+    fleet.on_each("sh", "\n".join([head, source("lib"), source("probe")]))

@@ -4,11 +4,11 @@ import base64
 import hashlib
 import shlex
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated
 
 from edgeprov import hashing
 from edgeprov.config.fields import Text, matching
+from edgeprov.drafts import draft_of
 
 HostKey = Annotated[
     Text, matching(r"[a-z][\w@.-]+ [A-Za-z0-9+/]+=*( .*)?", "a public key: ssh-ed25519 AAAA...")
@@ -27,9 +27,9 @@ def ssh_arguments(key: str, folder: Path) -> str:
     """With these first on its command line, ssh accepts that key alone."""
     file = folder / hashing.fingerprint(key)
     folder.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile("w", dir=folder, delete=False) as fresh:  # Clones' runs share the file.
-        print(_ALIAS, key, file=fresh)
-    Path(fresh.name).replace(file)
+    with draft_of(file) as draft:  # Clones' runs share the file.
+        draft.chmod(0o600)
+        draft.write_text(f"{_ALIAS} {key}\n")
     options = {
         "HostKeyAlias": _ALIAS,
         "UserKnownHostsFile": '"' + str(file).replace("%", "%%") + '"',

@@ -12,7 +12,6 @@ import shutil
 import urllib.error
 import urllib.parse
 import urllib.request
-import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from pydantic import ValidationError
 
 from edgeprov import limits
 from edgeprov.build.cache import Artifact, Cache, Receipt
+from edgeprov.drafts import draft_of
 from edgeprov.errors import EdgeprovError
 from edgeprov.sources.base import PATIENCE_SECONDS, copy_at_most
 
@@ -79,13 +79,8 @@ class _Folder(Store):
     def write(self, name: str, content: IO[bytes], size: int) -> None:
         path = self.root / name
         path.parent.mkdir(exist_ok=True)
-        fresh = path.with_name(f".{uuid.uuid4().hex}")
-        try:
-            with fresh.open("wb") as file:
-                shutil.copyfileobj(content, file)
-            fresh.replace(path)
-        finally:
-            fresh.unlink(missing_ok=True)
+        with draft_of(path) as draft, draft.open("wb") as file:
+            shutil.copyfileobj(content, file)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from edgeprov.build.recipe import Command
 from edgeprov.build.workbench import Bench
+from edgeprov.drafts import draft_of
 from edgeprov.errors import EdgeprovError
 from edgeprov.sources.base import PinnedFile, Source
 from edgeprov.sources.choice import first_at_hand, first_available
@@ -62,9 +63,8 @@ class Workshop:
         return dict(json.loads(record.read_text())) if record.exists() else {}
 
     def _note(self, source: Source, content: str) -> None:
-        fresh = self.folder / f"{_USED}.new"
-        fresh.write_text(json.dumps(self.sources_used | {source.pin: content}))
-        fresh.replace(self.folder / _USED)
+        with draft_of(self.folder / _USED) as draft:
+            draft.write_text(json.dumps(self.sources_used | {source.pin: content}))
 
     def fetch(self, sources: Sequence[PinnedFile], setting: str) -> Path:
         file = first_at_hand(sources, self.downloads, setting, self.say)

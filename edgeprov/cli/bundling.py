@@ -10,6 +10,7 @@ from edgeprov.build.toolchain import Controller
 from edgeprov.cli import commands, display, playbook
 from edgeprov.config.board import Board
 from edgeprov.config.inventory import Lab
+from edgeprov.drafts import draft_of
 from edgeprov.errors import InputError
 from edgeprov.plan import Plan
 
@@ -59,13 +60,8 @@ def _write(file: Path, plans: list[Plan]) -> None:
     here, cache = Controller(), Cache.default()
     compilers = {each.cxx: here.compiler(each.cxx) for each in toolchains if each}
     wanted = {b.key: b for plan in plans for engine in plan.kits for b in plan.wanted(engine)}
-    fresh = file.with_name(f".{file.name}.new")
-    try:
-        packed = Bundle.create(
-            fresh, dataclasses.replace(here, compilers=dict(sorted(compilers.items())))
-        )
+    maker = dataclasses.replace(here, compilers=dict(sorted(compilers.items())))
+    with draft_of(file) as draft:
+        packed = Bundle.create(draft, maker)
         for key in sorted(wanted):
             packed.add(cache.get(wanted[key]))
-        fresh.replace(file)
-    finally:
-        fresh.unlink(missing_ok=True)

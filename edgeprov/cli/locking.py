@@ -13,6 +13,7 @@ from edgeprov.cli import display, playbook
 from edgeprov.config import lockfile
 from edgeprov.config.board import Board
 from edgeprov.config.inventory import Lab
+from edgeprov.drafts import draft_of
 from edgeprov.errors import EdgeprovError
 from edgeprov.report import BoardReport, Report
 
@@ -41,8 +42,8 @@ def lock(lab: Lab, offline: bool, dry: bool, as_json: bool) -> int:
 
     stale = [path for path, pins in pinnings.items() if pins.lock != lockfile.read(path)]
     for path in () if dry else stale:
-        (fresh := path.with_suffix(".lock.new")).write_text(pinnings[path].lock.text, "utf-8")
-        fresh.replace(path)
+        with draft_of(path) as draft:
+            draft.write_text(pinnings[path].lock.text, "utf-8")
     display.conclude(report, as_json, _show)
     for path in pinnings:
         state = "is up to date" if path not in stale else "is out of date" if dry else "was written"

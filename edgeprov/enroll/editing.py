@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from edgeprov.config.host import BOARDS
+from edgeprov.drafts import draft_of
 from edgeprov.errors import EdgeprovError
 
 Variables = Mapping[str, str | int]
@@ -107,11 +108,5 @@ def _read(file: Path) -> str:
 
 
 def _write(file: Path, text: str) -> None:
-    """Whole or not at all."""
-    file = file.resolve()
-    fresh = file.with_name(f".{file.name}.new")
-    fresh.touch(mode=0o600 if file.exists() else 0o666)
-    fresh.write_bytes(text.encode(errors="surrogateescape"))
-    if file.exists():
-        fresh.chmod(file.stat().st_mode)
-    fresh.replace(file)
+    with draft_of(file.resolve()) as draft:
+        draft.write_bytes(text.encode(errors="surrogateescape"))
