@@ -2,6 +2,7 @@
 
 import gc
 import os
+import traceback
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -87,6 +88,9 @@ class BoardAction(ActionBase):
             result |= {"unreachable": True, "msg": str(error)}
         except (EdgeprovError, OSError) as error:
             result |= {"failed": True, "msg": str(error)}
+        except (AttributeError, LookupError, NameError, TypeError, ValueError) as error:
+            file, line, *_ = traceback.extract_tb(error.__traceback__)[-1]  # Ansible would drop it.
+            result |= {"failed": True, "msg": f"a fault in edgeprov, at {file}:{line}: {error!r}"}
         if orphaned():
             os._exit(1)  # Nobody would take the result, and handing it over could block for ever.
         return result | ({OUTCOME: run.state.outcome.model_dump()} if run else {})

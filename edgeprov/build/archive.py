@@ -113,7 +113,7 @@ def _within_the_limit(unpacked: int) -> int:
 
 def read_member(archive: Path, name: str) -> bytes:
     with tarfile.open(archive) as opened:
-        member = next(member for member in opened if member.name == name)
-        file = opened.extractfile(member)
-        assert file is not None
+        member = next((member for member in opened if member.name == name), None)
+        if not (file := member and opened.extractfile(member)):
+            raise EdgeprovError(f"{archive} has no {name}. Delete it, and it is built again")
         return file.read()

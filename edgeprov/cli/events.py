@@ -85,7 +85,8 @@ class Events:
         if kind != "ok":
             report = self.outcomes[board.name].board
             report.status = "unreachable" if kind == "unreachable" else "failed"
-            report.error = _explain(str(result.get("msg", "")))
+            # A role that could not be included has its reason apart from the message.
+            report.error = _explain(str(result.get("reason") or result.get("msg", "")))
 
 
 def _unheard_of(board: Board) -> Outcome:

@@ -65,7 +65,7 @@ def run(lab: Lab, options: Options, name: str = "provision") -> dict[str, Outcom
     answers = {}
     if options.ask_become_pass:
         flags.append("--ask-become-pass")
-        answers[r"BECOME password.*:\s*$"] = getpass.getpass("sudo password of the boards: ")
+        answers[r"BECOME password.*:\s*$"] = _sudo_password()
     if lab.vault_password:
         flags.append("--ask-vault-pass")
         answers[r"Vault password.*:\s*$"] = lab.vault_password
@@ -93,6 +93,13 @@ def run(lab: Lab, options: Options, name: str = "provision") -> dict[str, Outcom
     ):
         found = {board: each for part in pool.map(work, sites) for board, each in part.items()}
     return {board.name: found[board.name] for board in lab.boards}
+
+
+def _sudo_password() -> str:
+    try:
+        return getpass.getpass("sudo password of the boards: ")
+    except EOFError as error:
+        raise InputError("--ask-become-pass: no password came; type one, or pipe it in") from error
 
 
 @contextlib.contextmanager

@@ -65,6 +65,8 @@ def _one_of_each_kind(lab: Lab, wanted: list[str]) -> dict[str, list[str]]:
 
 
 def _inputs(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError(f"--inputs: there is no folder {folder}; name one that holds the inputs")
     suffixes = (*PICTURES, *TENSORS)
     files = [file for file in folder.glob("[!.]*") if file.suffix.lower() in suffixes]
     if not 0 < len(files) <= _MOST_INPUTS:

@@ -1,7 +1,7 @@
 """Judging a smoke run. An exit status of 0 proves nothing."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -71,6 +71,8 @@ def judge(name: str, engine: Engine, trial: Trial, expected: Expectation) -> Smo
         if complaint := engine.complaint(trial):
             raise FaultError(complaint)
         inference = read(engine, trial, "the smoke program")
+        if engine.accelerator == "cpu":
+            inference = replace(inference, cpu_only="this back end has no other device")
         _record(smoke, inference)
         reference = _reference(smoke, engine, expected)
         if inference.refusal:

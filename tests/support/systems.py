@@ -37,7 +37,10 @@ def busybox(virtual):
     passwd = virtual.root / "etc/passwd"
     passwd.write_text(passwd.read_text().replace("/bin/bash", "/bin/sh"))
     shared = ("usr/lib", "usr/lib64", "usr/share/pocl", "usr/bin/ld", "usr/sbin/dropbear")
-    return reached_by(virtual, virtual.server_command(shared))
+    command = virtual.server_command(shared)
+    at = command.index("--dev")
+    command[at:at] = ["--tmpfs", "/usr/lib/openssh"]  # This machine may have an SFTP server.
+    return reached_by(virtual, command)
 
 
 def with_systemd(virtual):

@@ -172,7 +172,18 @@ def test_init_writes_a_valid_lab_and_never_overwrites(cold_lab):
 def test_invoke_lists_the_profiles():
     listed = subprocess.check_output([SCRIPTS / "invoke", "boards"], cwd=REPOSITORY, text=True)
     names = [line.split()[0] for line in listed.splitlines()[2:]]
-    assert names == [
-        *("a311d", "android-adreno", "android-mali", "android-powervr", "generic"),
-        *("rk3288", "rk3399", "rk3568", "rk3568-android", "rk3588"),
-    ]
+    assert names == sorted(file.stem for file in (REPOSITORY / "edgeprov/profiles").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["remove", "--limit", "all", "--ask-become-pass"], "no password came"),
+        (["tune", "--inputs", "samples"], "there is no folder samples"),
+    ],
+)
+def test_an_input_that_never_comes_is_named(cold_lab, words, cause):
+    command = [SCRIPTS / "edgeprov", *words]
+    options = {"cwd": cold_lab.folder, "env": cold_lab.env, "start_new_session": True}
+    run = subprocess.run(command, input="", capture_output=True, text=True, **options)
+    assert (run.returncode, cause in run.stderr) == (2, True), run.stderr

@@ -96,8 +96,7 @@ class MegengineLite(Engine):
         return versions.refusal(trial.output) if self.backend == "rknn" else None
 
     def read_smoke(self, trial: Trial) -> Inference:
-        why = "the mge back end has no device here but the CPU" if self.backend == "mge" else None
-        return dataclasses.replace(runner.read(trial), cpu_only=why)
+        return runner.read(trial)
 
 
 def _network(model: Model) -> Build:
