@@ -20,37 +20,41 @@ from edgeprov.build.toolchain import Toolchain
 from edgeprov.engines.acl import library
 from edgeprov.engines.acl.options import AclOptions
 
-_PATCHED = "src/gpu/cl/operators/ClConv2d.cpp"
-_PATCH = 'extern "C" int patched() { return 1; }\n'
+_PATCHES = {
+    "src/gpu/cl/operators/ClConv2d.cpp": ('extern "C" void {}() {{}}', "patched_function"),
+    "src/core/CL/cl_kernels/common/activation_layer.cl": (
+        "__kernel void {}() {{}}",
+        "patched_kernel",
+    ),
+}
 
 
 def build(folder: Path) -> Iterator[str]:
-    """From an empty cache; by plain scons; and again after a patch to one file. Once each."""
+    """From an empty cache; by plain scons; and after a patch to one file. Once each."""
     cache, toolchain = Cache(folder / "cache"), Toolchain(controller_arch())
     defaults, jobs = AclOptions(), len(os.sched_getaffinity(0))
     release, patched, plain = defaults.release, folder / "patched", folder / "plain"
     names = [f"lib{name}.so" for name in release.libraries]
 
-    def ours(options: AclOptions) -> tuple[float, set[str]]:
+    def ours(options: AclOptions) -> tuple[float, dict[str, bytes]]:
         built = library.build(options, toolchain, "the source")
-        seconds = timed(lambda: Maker(Supply(cache, lambda _: None), jobs).ensure(built))
-        return seconds, _exported({name: cache.read(built, f"lib/{name}") for name in names})
+        seconds = timed(Maker(Supply(cache, lambda _: None), jobs).ensure, built)
+        return seconds, {name: cache.read(built, f"lib/{name}") for name in names}
 
     release.sources[0].checkout(patched, cache.downloads)
     shutil.copytree(patched, plain)
     for edit in release.edits(toolchain.arch):
         edit.apply(plain)
-    with (patched / _PATCHED).open("a") as file:
-        file.write(_PATCH)
 
-    cold, symbols = ours(defaults)
+    cold, unpatched = ours(defaults)
     yield f"edgeprov, cold: {cold:.0f} s"
-    again, with_patch = ours(AclOptions.model_validate({"sources": {"folder": str(patched)}}))
-    yield f"edgeprov, after a patch to {_PATCHED}: {again:.1f} s"
-    require(
-        with_patch ^ symbols == {"libarm_compute.so: patched"}, "the patch is not all that is new"
-    )
-    yield against_goal("after the patch / cold", again / cold, 0.1)
+    for path, (code, name) in _PATCHES.items():
+        with (patched / path).open("a") as file:
+            print(code.format(name), file=file)
+        again, libraries = ours(AclOptions.model_validate({"sources": {"folder": str(patched)}}))
+        require(name.encode() in libraries["libarm_compute.so"], "the library lacks the patch")
+        yield f"edgeprov, after a patch to {path}: {again:.1f} s"
+        yield against_goal("after the patch / cold", again / cold, 0.1)
 
     words = library.scons_command(defaults, toolchain).argv
     flags = [word for word in words if "=" in word and not word.startswith("extra_cxx_flags")]
@@ -58,6 +62,7 @@ def build(folder: Path) -> Iterator[str]:
     peer = timed(lambda: subprocess.run(command, cwd=plain, check=True, capture_output=True))
     yield f"{' '.join(['scons', *command[3:]])}: {peer:.0f} s"
     yield against_goal("cold / plain scons", cold / peer, 0.35)
+    symbols = _exported(unpatched)
     theirs = _exported({name: (plain / "build" / name).read_bytes() for name in names})
     require(symbols == theirs, f"only one of the two exports {sorted(symbols ^ theirs)}")
     yield f"both export the same {len(symbols)} symbols"
