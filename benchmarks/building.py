@@ -62,17 +62,24 @@ def build(folder: Path) -> Iterator[str]:
     peer = timed(lambda: subprocess.run(command, cwd=plain, check=True, capture_output=True))
     yield f"{' '.join(['scons', *command[3:]])}: {peer:.0f} s"
     yield against_goal("cold / plain scons", cold / peer, 0.35)
-    symbols = _exported(unpatched)
-    theirs = _exported({name: (plain / "build" / name).read_bytes() for name in names})
-    require(symbols == theirs, f"only one of the two exports {sorted(symbols ^ theirs)}")
-    yield f"both export the same {len(symbols)} symbols"
+    yield _compare(unpatched, {name: (plain / "build" / name).read_bytes() for name in names})
 
 
-def _exported(libraries: dict[str, bytes]) -> set[str]:
+def _compare(one: dict[str, bytes], other: dict[str, bytes]) -> str:
+    """A weak function is a copy of an inline one, which the compiler may keep or leave out."""
+    ones, others = _exported(one), _exported(other)
+    differing = ones ^ others
+    serious = sorted(name for name, weak_function in differing if not weak_function)
+    require(not serious, f"only one of the two exports {serious}")
+    return f"both export {len(ones & others)} symbols; {len(differing)} weak functions differ"
+
+
+def _exported(libraries: dict[str, bytes]) -> set[tuple[str, bool]]:
     found = set()
     for name, content in libraries.items():
         table = ELFFile(io.BytesIO(content)).get_section_by_name(".dynsym")
         assert isinstance(table, SymbolTableSection)
-        defined = (symbol for symbol in table.iter_symbols() if symbol["st_shndx"] != "SHN_UNDEF")
-        found |= {f"{name}: {symbol.name}" for symbol in defined}
+        for symbol in (each for each in table.iter_symbols() if each["st_shndx"] != "SHN_UNDEF"):
+            kind = symbol["st_info"]["bind"], symbol["st_info"]["type"]
+            found.add((f"{name}: {symbol.name}", kind == ("STB_WEAK", "STT_FUNC")))
     return found
