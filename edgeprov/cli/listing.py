@@ -10,8 +10,8 @@ from edgeprov.report import BoardReport, Report
 
 
 def validate(lab: Lab, as_json: bool) -> None:
-    report = Report(check=True, boards=[BoardReport.of(board) for board in lab.boards])
     if as_json:
+        report = Report(check=True, boards=[BoardReport.of(board) for board in lab.boards])
         print(report.model_dump_json(indent=2))
         return
     alike: dict[tuple[str, str], list[str]] = {}

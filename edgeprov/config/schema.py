@@ -23,13 +23,13 @@ class _Described(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         generated = super().model_schema(schema)
-        for name, text in docstrings(schema["cls"]).items():
+        for name, text in _docstrings(schema["cls"]).items():
             if name in generated["properties"]:
                 generated["properties"][name]["description"] = text
         return generated
 
 
-def docstrings(model: type[Strict]) -> dict[str, str]:
+def _docstrings(model: type[Strict]) -> dict[str, str]:
     """The text under each field."""
     found = {}
     for base in (base for base in reversed(model.__mro__) if issubclass(base, Strict)):
