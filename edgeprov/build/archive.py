@@ -111,9 +111,7 @@ def _within_the_limit(unpacked: int) -> int:
     return unpacked
 
 
-def read_member(archive: Path, name: str) -> bytes:
-    with tarfile.open(archive) as opened:
+def read_member(archive: bytes, name: str) -> bytes | None:
+    with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
         member = next((member for member in opened if member.name == name), None)
-        if not (file := member and opened.extractfile(member)):
-            raise EdgeprovError(f"{archive} has no {name}. Delete it, and it is built again")
-        return file.read()
+        return file.read() if (file := member and opened.extractfile(member)) else None

@@ -2,12 +2,13 @@
 
 import contextlib
 import functools
+import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import Annotated, BinaryIO, Literal, NoReturn
 
 import platformdirs
 from pydantic import BaseModel, ValidationError
@@ -69,25 +70,42 @@ class Cache:
         """A quick look, which verifies nothing."""
         return all(self._entry(build.key, end).exists() for end in (".json", ".tar.gz"))
 
-    def verified(self, build: Build) -> Artifact | None:
-        path = self.archive(build)
+    def _receipt(self, build: Build) -> Receipt | None:
         try:
             receipt = Receipt.model_validate_json(self._entry(build.key, ".json").read_bytes())
-            sound = _sha256(path, path.stat().st_ctime_ns) == receipt.sha256
         except (FileNotFoundError, ValidationError):
             return None
-        return Artifact(path, receipt) if sound and receipt.key == build.key else None
+        return receipt if receipt.key == build.key and self.has(build) else None
+
+    def verified(self, build: Build) -> Artifact | None:
+        path, receipt = self.archive(build), self._receipt(build)
+        if receipt and _sha256(path, path.stat().st_ctime_ns) == receipt.sha256:
+            return Artifact(path, receipt)
+        return None
 
     def get(self, build: Build) -> Artifact:
-        if artifact := self.verified(build):
-            return artifact
-        raise EdgeprovError(
-            f"{build.key} is damaged or missing in {self.root}; provision again, with all tags"
-        )
+        return self.verified(build) or self._damaged(build)
+
+    def receipt(self, build: Build) -> Receipt:
+        """Without a look at the archive."""
+        return self._receipt(build) or self._damaged(build)
+
+    def content(self, build: Build) -> bytes:
+        """Its archive. The very bytes that are returned are verified, since a file can change."""
+        expected, content = self.receipt(build).sha256, self.archive(build).read_bytes()
+        return content if hashlib.sha256(content).hexdigest() == expected else self._damaged(build)
 
     def read(self, build: Build, name: str) -> bytes:
         """One file of a build's result."""
-        return archive.read_member(self.get(build).archive, name)
+        if (member := archive.read_member(self.content(build), name)) is None:
+            advice = "Delete it, and it is built again"
+            raise EdgeprovError(f"{self.archive(build)} has no {name}. {advice}")
+        return member
+
+    def _damaged(self, build: Build) -> NoReturn:
+        raise EdgeprovError(
+            f"{build.key} is damaged or missing in {self.root}; provision again, with all tags"
+        )
 
     def note_use(self, build: Build) -> None:
         self._entry(build.key, LAST_USE).touch()

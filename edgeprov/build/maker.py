@@ -70,7 +70,7 @@ class Maker:
         if build.toolchain:
             found.compilers[build.toolchain.name_in_lock] = shop.bench.compiler()
         for need in build.needs:
-            theirs = self.supply.cache.get(need).receipt.provenance
+            theirs = self.supply.cache.receipt(need).provenance
             found.sources = theirs.sources | found.sources
             found.compilers = theirs.compilers | found.compilers
         if refusal := self.supply.refusal(found):
@@ -83,8 +83,13 @@ class Maker:
             shutil.rmtree(stale, ignore_errors=True)
             stale.mkdir()
         for need in build.needs:
-            archive = self.supply.cache.get(need).archive
-            subprocess.run(["tar", "-xf", archive, "-C", shop.folder / need.name], check=True)
+            unpack = ["tar", "-xzf", "-", "-C", str(shop.folder / need.name)]
+            done = subprocess.run(
+                unpack, input=self.supply.cache.content(need), capture_output=True
+            )
+            if done.returncode:
+                said = done.stderr.decode(errors="replace").partition("\n")[0]
+                raise EdgeprovError(f"{need.title} cannot be unpacked in {shop.folder}: {said}")
         for script in build.scripts:
             shutil.copyfile(script, shop.folder / script.name)
         for name, text in build.files.items():

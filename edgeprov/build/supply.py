@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from edgeprov.build.bom import Provenance
 from edgeprov.build.bundle import Bundle
-from edgeprov.build.cache import Artifact, Cache
+from edgeprov.build.cache import Cache
 from edgeprov.build.locks import Lock, locked
 from edgeprov.build.recipe import Build
 from edgeprov.build.stores import Store
@@ -28,11 +28,10 @@ class Supply:
         artifact = self.cache.verified(build)
         return artifact is not None and not self.refusal(artifact.receipt.provenance)
 
-    def get(self, build: Build) -> Artifact:
-        artifact = self.cache.get(build)
-        if refusal := self.refusal(artifact.receipt.provenance):
+    def content(self, build: Build) -> bytes:
+        if refusal := self.refusal(self.cache.receipt(build).provenance):
             raise EdgeprovError(f"{build.title}: {refusal}")
-        return artifact
+        return self.cache.content(build)
 
     def to_make(self, wanted: Iterable[Build]) -> list[Build]:
         """Fetch what can be fetched, and list the rest, each after what it needs."""

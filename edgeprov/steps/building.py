@@ -60,7 +60,7 @@ def build(run: Run, engine: str) -> bool:
             for step in supply.to_make([wanted]):
                 made |= {step.key} if _make(run, supply, step) else set()
             if wanted.key in sent:
-                plan.require_fit(wanted, run.cache.get(wanted).receipt.needs)
+                plan.require_fit(wanted, run.cache.receipt(wanted).needs)
         except (EdgeprovError, OSError) as error:
             run.hold_back(engine, f"{step.title}: {error}")
             break

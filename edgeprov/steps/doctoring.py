@@ -97,4 +97,4 @@ def _program(run: Run, facts: Facts) -> str | bytes:
         mirror = board.settings.apt_mirror
         toolchain = Toolchain.of_release(facts.release, facts.arch, mirror, board.controller)
     building.make_here(run, [build := instruments.build(toolchain)])
-    return run.cache.get(build).archive.read_bytes()
+    return run.cache.content(build)

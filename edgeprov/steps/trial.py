@@ -66,7 +66,7 @@ def _stage(run: Run) -> None:
 
 
 def check_space(run: Run, parts: Sequence[Build]) -> None:
-    needed = sum(run.cache.get(part).receipt.unpacked_bytes for part in parts) + _SPARE_BYTES
+    needed = sum(run.cache.receipt(part).unpacked_bytes for part in parts) + _SPARE_BYTES
     if parts and (free := run.state.facts.free_bytes) is not None and free < needed:
         raise EdgeprovError(
             f"{run.board.settings.prefix} needs {needed >> 20} MiB and has {free >> 20} MiB free. "
@@ -87,7 +87,7 @@ def _void_proofs_of_damaged_engines(run: Run, plan: Plan) -> None:
 def send_parts(run: Run, parts: Sequence[Build]) -> None:
     for part in parts:
         run.say(f"sending {part.title}")
-        archive = run.board.supply(run.cache, run.say).get(part).archive.read_bytes()
+        archive = run.board.supply(run.cache, run.say).content(part)
         run.as_root("unpack", run.board.settings.prefix, f"store/{part.key}", data=archive)
 
 

@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from edgeprov.build.cache import Cache
+from edgeprov.build.recipe import Build
 from edgeprov.build.workshop import first_error
+from edgeprov.errors import EdgeprovError
 from support.lab import SCRIPTS, library_build, make
 
 
@@ -29,6 +31,20 @@ def test_a_damaged_entry_is_built_again(cache, tree, suffix):
     make(cache, build)
     (cache.root / f"builds/{build.key}{suffix}").write_text("damaged")
     assert make(cache, build)
+
+
+def test_an_entry_that_is_damaged_just_after_its_check_is_not_used(cache, tree, monkeypatch):
+    make(cache, library := library_build({"folder": str(tree)}))
+    user = Build("user", "a user of it", {}, lambda shop: None, needs=(library,))
+    checked = cache.get(library)
+    checked.archive.write_bytes(checked.archive.read_bytes()[:-8] + bytes(8))
+    with monkeypatch.context() as too_early:
+        too_early.setattr("edgeprov.build.cache._sha256", lambda *_: checked.receipt.sha256)
+        with pytest.raises(EdgeprovError, match=f"{library.key} is damaged"):
+            make(cache, user)
+        with pytest.raises(EdgeprovError, match=f"{library.key} is damaged"):
+            cache.read(library, ".sha256")
+    assert make(cache, user)
 
 
 def test_builds_in_different_places_are_the_same_bytes(tmp_path, tree):
