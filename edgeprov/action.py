@@ -22,7 +22,7 @@ from edgeprov.config.board import Board
 from edgeprov.config.variables import read_boards
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.models import declaration
-from edgeprov.report import describe
+from edgeprov.report import describe, told
 from edgeprov.steps.run import Run, State
 from edgeprov.virtual.board import USER, VirtualBoard
 from edgeprov.watchdog import Watchdog, orphaned
@@ -195,6 +195,5 @@ class FirstAction(BoardAction):
         return Path(os.environ["AWX_ISOLATED_DATA_DIR"], RESULTS)
 
     def summarise(self, run: Run) -> Result:
-        verb = "would" if self._task.check_mode else "did"
-        self.conclude(run, *(f"{verb} {change}" for change in run.report.changes))
+        self.conclude(run, *told(run.report.changes, self._task.check_mode))
         return {"changed": run.report.changed}

@@ -162,6 +162,10 @@ class Report(BaseModel):
         return cls(check=check, boards=boards, builds=list(builds.values()))
 
 
+def told(changes: Iterable[str], check: bool) -> list[str]:
+    return [f"would {change}" if check else f"done: {change}" for change in changes]
+
+
 def describe(smoke: Smoke) -> str:
     if smoke.cause:
         return f"{smoke.engine} {smoke.verdict}: {smoke.cause}"

@@ -3,7 +3,7 @@
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from edgeprov.measure.results import milliseconds
-from edgeprov.report import BoardReport, BuildReport, Report, describe, placement, witnessed
+from edgeprov.report import BoardReport, BuildReport, Report, describe, placement, told, witnessed
 
 _STYLES = {
     **dict.fromkeys(("passed", "changed", "unchanged", "ok", "kept", "confirmed"), "green"),
@@ -143,17 +143,15 @@ def show_status(report: Report) -> None:
 
 
 def show_upkeep(report: Report) -> None:
-    verb = "would" if report.check else "did"
-
-    def freeing(count: int) -> list[str]:
-        return [f"{verb} free {count / (1 << 20):,.1f} MiB"] if count else []
+    def summary(changes: Iterable[str], freed: int) -> list[str]:
+        freeing = [f"free {freed / (1 << 20):,.1f} MiB"] * bool(freed)
+        return told([*changes, *freeing], report.check)
 
     for board in report.boards:
-        done = [f"{verb} {change}" for change in board.changes] or ["nothing to do"]
-        lines = [*done, *freeing(board.freed_bytes), *board.notes]
+        lines = [*(summary(board.changes, board.freed_bytes) or ["nothing to do"]), *board.notes]
         show_lines(board.label, [f"{board.status}: {board.error}"] if board.error else lines)
     if cache := report.cache:
-        lines = [*(f"{verb} delete {path}" for path in cache.removed), *freeing(cache.freed_bytes)]
+        lines = summary((f"delete {path}" for path in cache.removed), cache.freed_bytes)
         show_lines("the cache", lines or [cache.error or "nothing to do"])
 
 
@@ -175,7 +173,7 @@ def show_plan(report: Report) -> None:
         evidence = [
             f"{name} has evidence level '{level}'" for name, level in board.evidence.items()
         ]
-        changes = [f"would {change}" for change in board.changes]
+        changes = told(board.changes, check=True)
         if board.error:
             changes.insert(0, f"{board.status}: {board.error}")
         changes = changes or ["nothing to change", *map(describe, board.smoke)]

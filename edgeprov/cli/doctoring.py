@@ -2,7 +2,7 @@
 
 from edgeprov.cli import display, playbook
 from edgeprov.config.inventory import Lab
-from edgeprov.report import BoardReport, Report
+from edgeprov.report import BoardReport, Report, told
 from edgeprov.steps.doctoring import Order
 
 
@@ -22,11 +22,11 @@ def _show(report: Report) -> None:
         if board.findings:
             rows = [[each.state, each.link, each.text] for each in board.findings]
             display.show_table(["state", "link", "found"], rows)
-        print(*_advice(board, "would" if report.check else "did"), "", sep="\n")
+        print(*_advice(board, report.check), "", sep="\n")
 
 
-def _advice(board: BoardReport, verb: str) -> list[str]:
-    lines = [f"{verb} {change}" for change in board.changes]
+def _advice(board: BoardReport, check: bool) -> list[str]:
+    lines = told(board.changes, check)
     lines += [
         f"{each.link}: {each.fix}" for each in board.findings if each.fix and each.state != "broken"
     ]

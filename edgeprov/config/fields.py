@@ -69,9 +69,12 @@ def absolute(path: Path, info: ValidationInfo) -> Path:
 
 
 def _local_path(path: Path, info: ValidationInfo) -> Path:
-    if not (path := absolute(path, info)).exists():
-        raise ValueError(f"{path} does not exist (relative paths start at the inventory's folder)")
-    return path
+    if not (found := absolute(path, info)).exists():
+        start = f" (relative paths start at {absolute(Path(), info)})"
+        raise ValueError(
+            f"{found} does not exist{'' if path.expanduser().is_absolute() else start}"
+        )
+    return found
 
 
 def _without_login(text: str) -> str:

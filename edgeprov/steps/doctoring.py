@@ -31,12 +31,13 @@ def attend(run: Run, fix: bool, dry: bool, log_in_again: Callable[[], None]) -> 
     while True:
         findings = _examine_what_is_live(run)
         remedies = [f.steps for f in findings if fix and f.steps and f.steps not in applied]
-        run.report.changes += [remedy.summary for remedy in remedies]
         if dry or not remedies:
+            run.report.changes += [remedy.summary for remedy in remedies]
             break
         with run.alone("doctor --fix"):
             for remedy in remedies:
                 _apply(run, remedy)
+                run.report.changes.append(remedy.summary)
         applied += remedies
         log_in_again()
     if (fault := first_fault(findings)) and fault.state == "broken":

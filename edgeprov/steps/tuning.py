@@ -22,7 +22,7 @@ from edgeprov.engines.base import KERNELS, Trial
 from edgeprov.errors import EdgeprovError, UnreachableError
 from edgeprov.hashing import file_sha256
 from edgeprov.measure import noise
-from edgeprov.measure.results import Candidate, Latency, Tuned, spelled
+from edgeprov.measure.results import Candidate, Latency, Tuned, milliseconds, spelled
 from edgeprov.sources.files import LocalFile
 from edgeprov.steps.accuracy import InexactError, Yardstick
 from edgeprov.steps.run import Run
@@ -164,6 +164,11 @@ class _Search:
         held, latency = self._duel(best.subject, challenger.subject)
         candidate.latency_ms = latency.median_ms
         if not noise.slower(held.rounds_ms, latency.rounds_ms, _WORTH_IT):
+            candidate.cause = (
+                f"the best so far took {milliseconds(held.median_ms)} in turns with it"
+            )
+            if latency.median_ms < held.median_ms:
+                candidate.cause += ", and the gain is within the noise"
             return best
         candidate.outcome = "kept"
         return replace(challenger, latency=latency)
