@@ -1,6 +1,5 @@
 """edgeprov and its peers. Each brings a fleet to the same state."""
 
-import shlex
 import subprocess
 import sys
 from collections.abc import Callable
@@ -9,9 +8,8 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from benchmarks.fleet import Fleet
-from edgeprov import limits
 from edgeprov.board import hooks
-from edgeprov.board.shell import source
+from edgeprov.board.shell import Shell
 
 Tool = Callable[[Fleet], None]
 
@@ -70,6 +68,7 @@ def validation(fleet: Fleet) -> None:
 
 
 def probes(fleet: Fleet) -> None:
-    arguments = shlex.join([fleet.plan.board.settings.prefix, "", *hooks.PROBED])
-    head = f"reply_limit={limits.REPLY_BYTES}; set -- {arguments}"
-    fleet.on_each("sh", "\n".join([head, source("lib"), source("probe")]))
+    def on_each(command: str, given: bytes, *_: object) -> tuple[int, bytes, bytes]:
+        return 0, fleet.on_each(command, given.decode())[0].encode(), b""
+
+    Shell(on_each).run("probe", fleet.plan.board.settings.prefix, "", *hooks.PROBED)
