@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from edgeprov.config.problems import explain
 from edgeprov.errors import InputError
 from edgeprov.measure.history import Entry
 from edgeprov.report import BoardReport, Report
@@ -48,7 +49,9 @@ def _of_file(file: Path) -> list[Entry]:
     try:
         report = Report.model_validate_json(file.read_text("utf-8-sig", "replace"))
     except ValidationError as error:
-        raise InputError(f"--against: {file} is no report of bench. {advice}") from error
+        key, path, cause = next(explain(error))
+        fault = ": ".join(filter(None, [key + path, cause]))
+        raise InputError(f"--against: {file} is no report of bench: {fault}. {advice}") from error
     return [
         Entry(report.history_run or 0, "", board.name, board.profile, board.virtual, each)
         for board in report.boards

@@ -15,7 +15,7 @@ _P90_FROM = 64
 """With fewer samples, a handful would decide it."""
 
 
-class Latency(BaseModel):
+class Latency(BaseModel, allow_inf_nan=False):
     """Of the steady state, unless a name says otherwise."""
 
     samples: int

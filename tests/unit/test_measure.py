@@ -17,6 +17,7 @@ from edgeprov.board.sensors import Cluster, Sensor, Sensors
 from edgeprov.cli.benching import cores
 from edgeprov.errors import InputError
 from edgeprov.measure import exports, noise
+from edgeprov.measure.baseline import Baseline
 from edgeprov.measure.history import History
 from edgeprov.measure.results import Conditions, Latency, Measurement, remarks
 from edgeprov.report import BoardReport, Report
@@ -132,6 +133,21 @@ def test_only_boards_of_one_profile_are_twins(tmp_path):
     assert {row.board.name: row.lag for row in chart.rows if row.lag} == {
         "b": "acl m takes 100% longer than on its twins; it differs from them in driver"
     }
+
+
+@pytest.mark.parametrize(
+    ("written", "edited", "words"),
+    [
+        ('"median_ms":10.0', '"median_ms":Infinity', "latency.median_ms: should be a finite"),
+        ('"model":"m",', "", r"boards\[0\].measurements\[0\].model: is required"),
+        ('"check":false', '"check":false,', "invalid JSON: .* line 1"),
+    ],
+)
+def test_a_baseline_that_was_edited_names_its_fault(tmp_path, written, edited, words):
+    text = Report(boards=[board(measurement())]).model_dump_json()
+    (file := tmp_path / "earlier.json").write_text(text.replace(written, edited))
+    with pytest.raises(InputError, match=f"earlier.json is no report of bench: .*{words}"):
+        Baseline.named(str(file), [])
 
 
 def test_the_history_gives_back_what_it_was_given(tmp_path):
