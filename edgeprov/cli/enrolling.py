@@ -19,5 +19,5 @@ def run(enrolment: Enrolment, text: str, ask_vault_pass: bool, dry: bool, as_jso
                 "would be enrolled" if dry else done if board.changed else "was enrolled already"
             )
             lines = [f"{board.status}: {board.error}" if board.error else state, *board.notes]
-            display.show_lines(board.name, lines)
+            display.show_lines(board.label, lines)
     return int(any(board.error for board in boards))

@@ -13,7 +13,9 @@ from pydantic import BaseModel
 from edgeprov import host_keys
 from edgeprov.apt import RELEASES
 from edgeprov.board import facts
-from edgeprov.config.host import Host
+from edgeprov.config.board import label
+from edgeprov.config.fields import Strict
+from edgeprov.config.host import Host, Reading
 from edgeprov.config.inventory import read_hosts
 from edgeprov.config.profiles import load_profiles, profiles_that_fit
 from edgeprov.enroll import editing
@@ -21,6 +23,7 @@ from edgeprov.enroll.addresses import NAME, SSH_PORT, Address
 from edgeprov.enroll.contact import Contact
 from edgeprov.enroll.passwords import Passwords
 from edgeprov.errors import EdgeprovError, InputError, UnreachableError
+from edgeprov.virtual import hardware
 
 _PIN = "edgeprov_host_key"
 _AT_ONCE = 32
@@ -39,9 +42,19 @@ class Enrolled(BaseModel):
     fingerprint: str | None = None
     notes: list[str] = []
 
+    @property
+    def label(self) -> str:
+        return label(self.name, self.virtual)
+
     def fail(self, error: Exception) -> None:
         self.status = "unreachable" if isinstance(error, UnreachableError) else "failed"
         self.error = str(error)
+
+
+class _Declared(Strict):
+    """The rest of a listed host's variables need not be valid yet."""
+
+    virtual: bool = False
 
 
 @dataclass
@@ -73,7 +86,7 @@ class Enrolment:
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             list(pool.map(self._read_host_key, candidates))
         for candidate in filter(lambda each: each.host_key, candidates):
-            self.say(f"{candidate.report.name} has the host key {candidate.report.fingerprint}")
+            self.say(f"{candidate.report.label} has the host key {candidate.report.fingerprint}")
             _note_clones(candidate, candidates, hosts)
         passwords = Passwords()
         for candidate in filter(lambda each: each.report.status == "ok" and not dry, candidates):
@@ -110,7 +123,9 @@ class Enrolment:
         if address.host != listed.name and (login.address, login.port) != (address.host, port):
             raise InputError(f"{name} is at {login.address} in the inventory; choose another name")
         contact = Contact(login.address, login.port, login.user or address.user or self.user)
-        return _Candidate(contact, listed, Enrolled(name=listed.name))
+        declared = Reading(listed, dict(listed.variables)).model(_Declared, "edgeprov_")
+        report = Enrolled(name=listed.name, virtual=bool(declared and declared.virtual))
+        return _Candidate(contact, listed, report)
 
     def _read_host_key(self, candidate: _Candidate) -> None:
         report = candidate.report
@@ -129,6 +144,7 @@ class Enrolment:
         with contact.login(candidate.host_key, key_file, passwords) as shell:
             found = facts.parse(shell.run("probe", "/opt/edgeprov", ""))
             report.changed = bool(shell.run("authorize", public).lines("added"))
+        report.virtual |= hardware.COMPATIBLE in found.compatible
         fitting = profiles_that_fit(found.compatible, self._folder)
         report.profile = min(fitting, key=lambda p: not p.built_in).name if fitting else "generic"
         if found.compatible and not fitting:
@@ -147,6 +163,7 @@ class Enrolment:
                 "ansible_user": contact.user,
                 "ansible_ssh_private_key_file": str(key_file) if self.key else "",
                 "edgeprov_board": report.profile,
+                "edgeprov_virtual": report.virtual,
                 "edgeprov_arch": found.arch,
                 "edgeprov_release": found.release if found.release in RELEASES else "",
                 _PIN: candidate.host_key,

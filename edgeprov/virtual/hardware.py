@@ -8,6 +8,8 @@ from pathlib import Path
 
 from edgeprov.config.profiles import Profile
 
+COMPATIBLE = "edgeprov,virtual-board"
+"""What its device tree says first."""
 REAL_PROC, REAL_DEV = "/run/proc", "/run/dev"
 _REAL_NODES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 _GPU_DRIVERS = {"kgsl": ("kgsl-3d0", "kgsl-3d0"), "gpu|mali|bifrost": ("mali", "mali0")}
@@ -39,7 +41,7 @@ def power_on(root: Path, profile: Profile) -> None:
     files |= {f"{zone}/type": "soc-thermal\n", f"{zone}/temp": "45000\n"}
     if spec.compatible:
         tree = "sys/firmware/devicetree/base"
-        files[f"{tree}/compatible"] = f"edgeprov,virtual-board\0{spec.compatible[0]}\0"
+        files[f"{tree}/compatible"] = f"{COMPATIBLE}\0{spec.compatible[0]}\0"
         files[f"{tree}/model"] = f"Virtual board: {spec.description}\0"
         links["proc/device-tree"] = f"../{tree}"
     for devfreq in spec.virtual_devfreq:

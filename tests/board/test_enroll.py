@@ -90,6 +90,7 @@ def test_one_password_enrolls_a_list_and_ansible_then_gets_in(lab, listen):
     terminal.expect(pexpect.EOF, timeout=120)
     assert terminal.wait() == 0, terminal.before
     assert b"word" not in terminal.before
+    assert b"two (virtual board)" in terminal.before
 
     pinned = yaml.safe_load(lab.inventory.read_text())["boards"]["hosts"]["two"][
         "edgeprov_host_key"
@@ -105,9 +106,9 @@ def test_one_password_enrolls_a_list_and_ansible_then_gets_in(lab, listen):
 
     before = lab.inventory.read_text(), keys_of(second).read_text()
     again = enroll(lab, f"one, 127.0.0.1:{two}", typed="never read")
-    assert [(b["name"], b["changed"]) for b in again.report["boards"]] == [
-        ("one", False),
-        ("two", False),
+    assert [(b["name"], b["virtual"], b["changed"]) for b in again.report["boards"]] == [
+        ("one", True, False),
+        ("two", True, False),
     ]
     assert (lab.inventory.read_text(), keys_of(second).read_text()) == before
     assert before[1].startswith("ssh-rsa AAAA the vendor's, with no line end\nssh-ed25519 ")
