@@ -21,6 +21,7 @@ build_ignore:
   - "*__pycache__"
   - ansible.cfg
   - ansible_collections
+  - benchmarks
   - context
   - dist
   - edgeprov

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
-from rich import box
+from rich import box, filesize
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -144,7 +144,7 @@ def show_status(report: Report) -> None:
 
 def show_upkeep(report: Report) -> None:
     def summary(changes: Iterable[str], freed: int) -> list[str]:
-        freeing = [f"free {freed / (1 << 20):,.1f} MiB"] * bool(freed)
+        freeing = [f"free {filesize.decimal(freed)}"] * bool(freed)
         return told([*changes, *freeing], report.check)
 
     for board in report.boards:

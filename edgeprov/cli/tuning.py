@@ -110,9 +110,11 @@ def _conclusion(found: Tuned) -> str:
     budget = f" A larger --budget would try {untried} more." * bool(untried)
     if not (found.file and found.tuned):
         return f"No setting beats the noise, so nothing was changed.{budget}"
-    share = found.tuned.median_ms / found.default.median_ms
+    shares = f"{found.tuned.median_ms / found.default.median_ms:.2f} of the default's time"
+    if (first := found.tuned.first_run_ms) and (usual := found.default.first_run_ms):
+        shares += f", and its first run {first / usual:.2f}"
     return (
-        f"It takes {share:.2f} of the default's time, and "
-        f"its scores are within {found.max_error:.2g} on {found.inputs} inputs.{budget}\n"
+        f"It takes {shares}. "
+        f"Its scores are within {found.max_error:.2g} on {found.inputs} inputs.{budget}\n"
         f"Review {found.file}. `edgeprov provision` applies it."
     )
