@@ -19,7 +19,7 @@ from edgeprov.config.profiles import Profile
 from edgeprov.config.settings import Settings
 from edgeprov.config.tunings import Tuning
 from edgeprov.engines.base import Accelerator, Engine, Target
-from edgeprov.models.declaration import Declaration, built_in
+from edgeprov.models.declaration import built_in
 from edgeprov.models.model import Model
 
 
@@ -96,8 +96,7 @@ class Board:
 
     def model(self, engine: str) -> Model:
         name = self.engines[engine].model
-        own = self.settings.models.get(name)
-        return Model(name, own or Declaration.model_validate(built_in()[name]))
+        return Model(name, self.settings.models.get(name) or built_in()[name])
 
     def conflicts(self, arch: Arch) -> list[tuple[str, str]]:
         """The variables that cannot work on this architecture, each with why."""

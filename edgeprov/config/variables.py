@@ -16,6 +16,7 @@ from edgeprov.config.host import BUILDERS, Host, Login, Variable
 from edgeprov.config.lab import validate
 
 _OURS = re.compile("edgeprov[_-]", re.IGNORECASE)
+_TAGLESS = get_encoder("tagless")()
 
 
 def read_boards(
@@ -63,4 +64,4 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
 
 def _plain(value: object) -> object:
     """Without Ansible's tagged subclasses of the built-in types."""
-    return json.loads(json.dumps(value, cls=get_encoder("tagless")))
+    return json.loads(_TAGLESS.encode(value))

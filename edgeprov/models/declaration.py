@@ -115,7 +115,12 @@ class Declaration(Strict):
 
 
 @functools.cache
-def built_in() -> dict[str, dict[str, Any]]:
+def built_in() -> dict[str, Declaration]:
+    return {name: Declaration.model_validate(keys) for name, keys in _as_written().items()}
+
+
+@functools.cache
+def _as_written() -> dict[str, dict[str, Any]]:
     return dict(yaml.safe_load(Path(__file__).with_name("built_in.yml").read_bytes()))
 
 
@@ -123,7 +128,8 @@ def _over_built_in(declared: object) -> object:
     """A declaration that has a built-in model's name need give only what differs."""
     if not isinstance(declared, dict):
         return declared
-    return {name: _merged(built_in().get(str(name).lower()), own) for name, own in declared.items()}
+    bases = _as_written()
+    return {name: _merged(bases.get(str(name).lower()), own) for name, own in declared.items()}
 
 
 def _merged(base: Any, own: object) -> object:

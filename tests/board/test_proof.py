@@ -75,7 +75,7 @@ def test_the_weights_are_corrupt(live_lab, refused):
 def test_the_weights_are_corrupt_at_their_source(live_lab, refused):
     (live_lab.cache.root / f"builds/{live_lab.build('model').key}.json").unlink()
     (weights := live_lab.folder / "weights.safetensors").write_text("damaged")
-    source = {"file": str(weights), "sha256": built_in()["resnet18"]["weights"]["sha256"]}
+    source = {"file": str(weights), "sha256": built_in()["resnet18"].weights[0].sha256}
     refused(
         f"its sha256 is {file_sha256(weights)}, not the declared",
         edgeprov_models={"resnet18": {"weights": source}},
