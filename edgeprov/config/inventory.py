@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ansible import constants
 from ansible.cli import CLI
@@ -48,6 +49,16 @@ class Listing:
     vault_password: str | None
 
 
+class _Loader(DataLoader):
+    """Ansible reads an inventory twice, and copies it each time to guard a cache that it is not in.
+    That takes longer than parsing it."""
+
+    def load_from_file(
+        self, file_name: str, cache: str = "all", unsafe: bool = False, *more: Any, **named: Any
+    ) -> Any:
+        return super().load_from_file(file_name, cache, unsafe or cache == "none", *more, **named)
+
+
 def folder_of(inventory: Path) -> Path:
     """The one that holds its files."""
     return (inventory.parent if inventory.is_file() else inventory).absolute()
@@ -87,7 +98,7 @@ def read_hosts(inventory: Path, ask_vault_pass: bool, limit: str = "") -> Listin
     init_plugin_loader()
     # By default an inventory that cannot be parsed is a warning, and then an empty run.
     constants.set_constant("INVENTORY_ANY_UNPARSED_IS_FAILED", True)
-    loader = DataLoader()
+    loader = _Loader()
     try:
         vault_ids = list(constants.config.get_config_value("DEFAULT_VAULT_IDENTITY_LIST"))
         secrets = CLI.setup_vault_secrets(loader, vault_ids, [], ask_vault_pass, auto_prompt=False)
