@@ -41,6 +41,13 @@ class Tuning(Strict):
     """For the reviewer."""
 
 
+class _Dumper(yaml.SafeDumper):
+    """Indents lists, as ansible-lint demands of the project that the file is committed to."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
 def place(inventory_dir: Path) -> Path:
     return lockfile.place(inventory_dir).with_name("tuning")
 
@@ -61,7 +68,7 @@ def write(tuning: Tuning, folder: Path) -> Path:
     if tuning.kernels:
         shutil.copyfile(tuning.kernels.file, archive)
         data["kernels"]["file"] = archive.name
-    text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
     file.write_text(f"{_HEADING}{text}", encoding="utf-8")
     return file
 

@@ -1,5 +1,8 @@
 """Tuning files, as users edit them, and the boards that they apply to."""
 
+import subprocess
+import sys
+
 import pytest
 
 from edgeprov import tuned
@@ -35,6 +38,12 @@ def test_it_applies_however_it_is_saved_and_the_inventory_beats_it(tmp_path, fil
     file.write_text(file.read_text().replace("nchw", "NCHW").replace("\n", "\r\n\r\n"), "utf-8-sig")
     assert command(tmp_path) == clean
     assert command(tmp_path, edgeprov_acl_fp16=False) == clean.replace(" fp16=1", "")
+
+
+def test_it_passes_the_lint_of_the_project_that_it_joins(tmp_path, file):
+    lint = [sys.executable, "-m", "ansiblelint", "--offline", "--profile=production", file]
+    done = subprocess.run(lint, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(
