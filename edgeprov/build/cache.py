@@ -6,7 +6,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal, NoReturn
 
@@ -50,6 +50,8 @@ class Artifact:
 @dataclass(frozen=True)
 class Cache:
     root: Path
+    _members: dict[tuple[str, str], bytes] = field(default_factory=dict, compare=False, repr=False)
+    """By the archive's hash and the file's name: reading one means hashing a whole model."""
 
     @classmethod
     def default(cls) -> "Cache":
@@ -97,10 +99,12 @@ class Cache:
 
     def read(self, build: Build, name: str) -> bytes:
         """One file of a build's result."""
-        if (member := archive.read_member(self.content(build), name)) is None:
-            advice = "Delete it, and it is built again"
-            raise EdgeprovError(f"{self.archive(build)} has no {name}. {advice}")
-        return member
+        if (which := (self.receipt(build).sha256, name)) not in self._members:
+            if (member := archive.read_member(self.content(build), name)) is None:
+                advice = "Delete it, and it is built again"
+                raise EdgeprovError(f"{self.archive(build)} has no {name}. {advice}")
+            self._members[which] = member
+        return self._members[which]
 
     def _damaged(self, build: Build) -> NoReturn:
         raise EdgeprovError(

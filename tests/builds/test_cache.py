@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from edgeprov.build.bom import Provenance
 from edgeprov.build.cache import Cache
 from edgeprov.build.recipe import Build
 from edgeprov.build.workshop import first_error
@@ -45,6 +46,18 @@ def test_an_entry_that_is_damaged_just_after_its_check_is_not_used(cache, tree, 
         with pytest.raises(EdgeprovError, match=f"{library.key} is damaged"):
             cache.read(library, ".sha256")
     assert make(cache, user)
+
+
+def test_a_file_of_a_build_is_read_once_until_the_build_changes(cache, tmp_path):
+    build = Build("note", "a note", {}, lambda shop: None)
+    make(cache, build)
+    (result := tmp_path / "result").mkdir()
+    for text in (b"first", b"second"):
+        (result / "note").write_bytes(text)
+        cache.store(build, result, Provenance())
+        assert cache.read(build, "note") == text
+        cache.archive(build).write_text("not looked at again")
+        assert cache.read(build, "note") == text
 
 
 def test_builds_in_different_places_are_the_same_bytes(tmp_path, tree):
