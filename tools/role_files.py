@@ -5,6 +5,7 @@ import textwrap
 
 import yaml
 
+from edgeprov.board.facts import CLOCK_NAMES
 from edgeprov.config.scope import ROLE_SCOPES
 from edgeprov.engines.registry import ENGINES
 from tools.variables import Variable, all_variables, as_yaml
@@ -24,7 +25,7 @@ _CONNECTING = {
 _DEPLOYING = {
     "batch_size", "failure_threshold", "before_deploy", "after_deploy", "reboot", "reboot_timeout",
 }  # fmt: skip
-_GOVERNORS = {"gpu_governor", "cpu_governor", "memory_governor", "npu_governor"}
+_GOVERNORS = {f"{kind}_{setting}" for kind in CLOCK_NAMES for setting in ("governor", "mhz")}
 _TESTING = {"smoke_runs", "smoke_timeout", "accept_unproven"}
 _FOR_COMMANDS_ONLY = {"worker", "keep_generations"}
 _ANSIBLE_TYPES = {"string": "str", "integer": "int", "boolean": "bool"}
@@ -45,7 +46,7 @@ _DESCRIPTIONS = {
         _RESULT,
     ],
     "governors": [
-        "Set the GPU, CPU, memory and NPU governors, now and at every boot",
+        "Set the GPU, CPU, memory and NPU governors and fixed clocks, now and at every boot",
         _KEEPS_THE_REST,
         _RESULT,
     ],

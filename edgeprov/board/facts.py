@@ -18,19 +18,35 @@ MAINLINE_GPU_DRIVERS = ("panfrost", "panthor", "lima")
 """The kernel drivers for Mali that work with Mesa. The vendor's is called mali."""
 
 
+def unit_hz(kind: ClockKind) -> int:
+    """Return the unit of a clock's files: cpufreq counts in kHz, and devfreq in Hz."""
+    return 1000 if kind == "cpu" else 1
+
+
 class Clock(BaseModel):
     kind: ClockKind
     device: str
     governor: str
     frequency_hz: int | None
+    floor_hz: int | None = None
     limit_hz: int | None = None
-    """The highest frequency that the kernel allows now."""
+    """The lowest and the highest frequency that the kernel allows now."""
     maximum_hz: int | None = None
     """The highest frequency that the device has."""
+    available_hz: list[int] = []
+
+    @property
+    def name(self) -> str:
+        return f"{CLOCK_NAMES[self.kind]} clock of {PurePosixPath(self.device).name}"
 
     @property
     def title(self) -> str:
         return f"{CLOCK_NAMES[self.kind]} governor of {PurePosixPath(self.device).name}"
+
+    @property
+    def fixed_mhz(self) -> int | None:
+        """The clock's frequency, if its limits allow no other."""
+        return self.limit_hz // 10**6 if self.limit_hz and self.limit_hz == self.floor_hz else None
 
     def __str__(self) -> str:
         return f"the {self.title}"

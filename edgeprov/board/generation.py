@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edgeprov.board import governors, layout
+from edgeprov.board import clock_settings, layout
 from edgeprov.board.environment import Environment
 from edgeprov.board.records import InstalledEngine, Manifest
 from edgeprov.board.templating import render
@@ -39,7 +39,7 @@ class Generation:
     """The links that belong to no single engine: to edgeprov's tools and to the OpenCL driver."""
     variables: Mapping[str, str]
     """The environment variables of the user and of the OpenCL driver."""
-    governors: list[governors.Governor]
+    clocks: list[clock_settings.ClockSetting]
     secret_env: Collection[str] = ()
 
     @functools.cached_property
@@ -52,7 +52,8 @@ class Generation:
             engines=engines,
             variables=dict(sorted(variables.items())),
             secret_variables=sorted(self.secret_env),
-            governors={governor.clock.device: governor.wanted for governor in self.governors},
+            governors={s.clock.device: s.wanted for s in self.clocks if s.kind == "governor"},
+            limits={s.clock.device: s.wanted for s in self.clocks if s.kind == "limits"},
             adapter=adapter.NAME in self.shared_links,
         )
 
@@ -62,13 +63,13 @@ class Generation:
 
     @functools.cached_property
     def files(self) -> dict[str, str]:
-        arguments = shlex.join(["", *governors.arguments(self.governors)])
+        arguments = shlex.join(["", *clock_settings.arguments(self.clocks)])
         boot_script = render("boot.sh", arguments=arguments, prefix=self.prefix)
         return {
             "manifest.json": self.manifest.model_dump_json(indent=2) + "\n",
             "env.sh": render("env.sh", env=self.environment),
             "with-env": render("with-env", root=self.environment.root),
-            "boot.sh": boot_script + source("governors"),
+            "boot.sh": boot_script + source("clocks"),
         }
 
     @property

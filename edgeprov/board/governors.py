@@ -1,22 +1,10 @@
 """Which governor each clock of a board should have."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import PurePosixPath
-
-from edgeprov.board.facts import CLOCK_NAMES, Clock, ClockKind, Facts
+from edgeprov.board import clock_settings, fixed_clocks
+from edgeprov.board.clock_settings import ClockSetting
+from edgeprov.board.facts import CLOCK_NAMES, ClockKind, Facts
 from edgeprov.config.board import Board
 from edgeprov.config.settings import KEEP
-
-
-@dataclass(frozen=True)
-class Governor:
-    clock: Clock
-    wanted: str
-
-    @property
-    def is_set(self) -> bool:
-        return self.clock.governor == self.wanted
 
 
 def asked_for(board: Board) -> dict[ClockKind, str]:
@@ -63,15 +51,14 @@ def _why_not_set(kind: ClockKind, governor: str, facts: Facts) -> str | None:
     return None
 
 
-def managed(board: Board, facts: Facts) -> list[Governor]:
+def managed(board: Board, facts: Facts) -> list[ClockSetting]:
     """List the governors that edgeprov sets. A role that does not manage them keeps them."""
     if not board.scope.governors:
-        recorded = facts.manifest.governors
-        clocks = [clock for clock in facts.clocks if clock.device in recorded]
-        return [Governor(clock, recorded[clock.device]) for clock in clocks]
+        live = clock_settings.of_manifest(facts.manifest, facts)
+        return [each for each in live if each.kind == "governor"]
     asked = asked_for(board)
     return [
-        Governor(clock, asked[clock.kind])
+        ClockSetting(clock, asked[clock.kind])
         for clock in facts.clocks
         if clock.kind in asked and not _why_not_set(clock.kind, asked[clock.kind], facts)
     ]
@@ -92,13 +79,13 @@ def competitors(board: Board, facts: Facts) -> list[str]:
 def capped(board: Board, facts: Facts) -> list[str]:
     """Describe each clock that matters, and that may not reach its device's highest frequency."""
     kinds = {*asked_for(board), "npu" if board.uses("npu") else "gpu"}
+    fixed = {*facts.manifest.limits, *(s.clock.device for s in fixed_clocks.managed(board, facts))}
     return [
-        f"The {CLOCK_NAMES[clock.kind]} clock of {PurePosixPath(clock.device).name} is capped at "
-        f"{clock.limit_hz // 10**6} MHz, and its maximum is {clock.maximum_hz // 10**6} MHz. "
-        f"Either the chip is hot, or something has lowered its "
+        f"The {clock.name} is capped at {clock.limit_hz // 10**6} MHz, and its maximum is "
+        f"{clock.maximum_hz // 10**6} MHz. Either the chip is hot, or something has lowered its "
         f"{'scaling_max_freq' if clock.kind == 'cpu' else 'max_freq'}."
         for clock in facts.clocks
-        if clock.kind in kinds and clock.limit_hz and clock.maximum_hz
+        if clock.kind in kinds and clock.device not in fixed and clock.limit_hz and clock.maximum_hz
         if clock.limit_hz // 10**6 < clock.maximum_hz // 10**6
     ]
 
@@ -110,8 +97,3 @@ def notes(board: Board, facts: Facts) -> list[str]:
         if (why := _why_not_set(kind, governor, facts))
     ]
     return not_set + competitors(board, facts) + capped(board, facts)
-
-
-def arguments(governors: Iterable[Governor]) -> list[str]:
-    """Return the arguments of scripts/governors.sh."""
-    return [word for governor in governors for word in (governor.wanted, governor.clock.device)]

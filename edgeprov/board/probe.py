@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from edgeprov.board import boot_scripts, file_types, records
-from edgeprov.board.facts import MAINLINE_GPU_DRIVERS, Clock, ClockKind, Facts, Library
+from edgeprov.board.facts import MAINLINE_GPU_DRIVERS, Clock, ClockKind, Facts, Library, unit_hz
 from edgeprov.board.mounts import FileSystem, MountTable
 from edgeprov.engines.base import Npu
 from edgeprov.platforms.abi import newest
@@ -134,21 +134,25 @@ def _gpu_driver(reply: Reply) -> str:
 
 
 def _clocks(reply: Reply) -> list[Clock]:
-    limits = {device: rest for device, *rest in reply.rows("clock_limit", 3)}
+    limits = {device: rest for device, *rest in reply.rows("clock_limits", 5)}
 
     def clock(kind: ClockKind, device: str, governor: str, frequency: str) -> Clock:
-        def hertz(numbers: str) -> int | None:
-            unit = 1000 if kind == "cpu" else 1
-            return max((int(n) * unit for n in numbers.split() if n.isdecimal()), default=None)
+        def each_hertz(numbers: str) -> list[int]:
+            return sorted(int(n) * unit_hz(kind) for n in numbers.split() if n.isdecimal())
 
-        limit, offered = limits.get(device, ("", ""))
+        def hertz(numbers: str) -> int | None:
+            return max(each_hertz(numbers), default=None)
+
+        lowest, highest, offered, top = limits.get(device, [""] * 4)
         return Clock(
             kind=kind,
             device=device,
             governor=governor,
             frequency_hz=hertz(frequency),
-            limit_hz=hertz(limit) or None,  # In old kernels, 0 means no limit.
-            maximum_hz=hertz(offered),
+            floor_hz=hertz(lowest) or None,  # In old kernels, 0 means no limit.
+            limit_hz=hertz(highest) or None,
+            maximum_hz=hertz(top or offered),
+            available_hz=each_hertz(offered),
         )
 
     devfreq = [

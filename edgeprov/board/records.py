@@ -32,6 +32,8 @@ class Manifest(BaseModel):
     """The names of those from a vault. A diff masks them even after the inventory drops them."""
     governors: dict[str, str] = {}
     """The governors that edgeprov sets, by device."""
+    limits: dict[str, str] = {}
+    """The fixed clocks, by device. Each has its two limits, as the kernel's files hold them."""
     adapter: bool = False
     """The generation has the work-group adapter on its library path."""
 

@@ -34,12 +34,17 @@ def _show(report: Report, header: list[str], rows: list[list[str]]) -> None:
             if each.profile:
                 _show_profile(board, each)
         changes = [each.change for each in board.measurements if each.comparison]
-        if lines := display.error_lines(board) + changes + board.notes:
+        if lines := display.error_lines(board) + _fixed_clocks(board) + changes + board.notes:
             display.show_lines(board.label, lines)
     if any(board.virtual and board.measurements for board in report.boards):
         print(display.VIRTUAL_TIMINGS)
     if report.history_run:
         print(f"This is run {report.history_run} of the lab's history.")
+
+
+def _fixed_clocks(board: BoardReport) -> list[str]:
+    fixed = {name: mhz for each in board.measurements for name, mhz in each.fixed_mhz.items()}
+    return [f"The clock of {name} was fixed at {mhz} MHz." for name, mhz in fixed.items()]
 
 
 def _show_profile(board: BoardReport, measurement: Measurement) -> None:

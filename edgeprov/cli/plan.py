@@ -3,7 +3,7 @@
 import logging
 
 from edgeprov.ansible_api.inventory import Lab
-from edgeprov.board import governors
+from edgeprov.board import fixed_clocks, governors
 from edgeprov.board.facts import CLOCK_NAMES
 from edgeprov.builds.cache import Cache
 from edgeprov.cli.common import display, play
@@ -56,6 +56,9 @@ def _probed_or_assumed(board: Board, probed: Outcome | None) -> Outcome:
     report.changes = [f"install {part.title}" for part in plan.parts(board.engines)]
     for kind, name in governors.asked_for(board).items():
         report.changes.append(f"set the {CLOCK_NAMES[kind]} governor to {name}")
+    for kind, values in fixed_clocks.asked_for(board).items():
+        megahertz = " and ".join(map(str, values))
+        report.changes.append(f"fix the {CLOCK_NAMES[kind]} clock at {megahertz} MHz")
     report.changes += [f"run the smoke test of {engine}" for engine in board.engines]
     report.changes.append(f"switch to a new generation in {board.settings.prefix}")
     return outcome

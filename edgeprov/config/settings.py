@@ -130,6 +130,7 @@ Governor = Annotated[
 EngineNames = Annotated[
     list[Annotated[Text, AnyCase, AfterValidator(_engine)]], Words, BeforeValidator(_refuse_blank)
 ]
+_Megahertz = Annotated[int, Field(ge=1, le=10_000)]
 _PublicKey = Annotated[HostKey, AfterValidator(_without_comment)]
 _TaskFile = Annotated[LocalPath, AfterValidator(_task_file)]
 _Name = Annotated[Text, AfterValidator(_variable_name)]
@@ -193,6 +194,15 @@ class Settings(StrictModel):
     npu_governor: Governor | None = None
     """The NPU's devfreq governor. `keep` leaves it as it is. The default is `performance` if an
     engine uses the NPU, and otherwise `keep`."""
+    gpu_mhz: _Megahertz | None = None
+    """Fix the GPU's clock at this frequency, which must be one that the board offers."""
+    cpu_mhz: Annotated[list[_Megahertz], Words] | None = None
+    """Fix the CPU's clocks: one frequency for all clusters, or a list with one for each cluster,
+    in the order of their cores."""
+    memory_mhz: _Megahertz | None = None
+    """Fix the memory controller's clock at this frequency."""
+    npu_mhz: _Megahertz | None = None
+    """Fix the NPU's clock at this frequency."""
     env: dict[_Name, _Value] = Field(default={})
     """Environment variables for logins, ssh commands and services. Values are plain text, so
     `$HOME` is not expanded. Every user of the board can read them."""

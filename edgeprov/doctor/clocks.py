@@ -1,6 +1,7 @@
 """The governors, and the clocks that they give."""
 
-from edgeprov.board import governors
+from edgeprov.board import fixed_clocks, governors
+from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.doctor import kernel
 from edgeprov.doctor.context import CheckContext
 from edgeprov.doctor.findings import Result
@@ -34,6 +35,11 @@ def governor(ctx: CheckContext) -> Result | None:
 
 
 def limit(ctx: CheckContext) -> Result | None:
+    for each in fixed_clocks.managed(ctx.board, ctx.facts):
+        if ctx.facts.live and not each.is_set:
+            found, wanted = each.describe(each.found), each.describe(each.wanted)
+            fix = "If the chip is hot, let it cool. Otherwise run `edgeprov provision`"
+            return Result("warning", f"The {each.subject} is {found}, not {wanted}", fix)
     if not (capped := governors.capped(ctx.board, ctx.facts)):
         return None
     return Result(
@@ -45,7 +51,7 @@ def _boot_script_has_run(ctx: CheckContext) -> bool:
     return bool(ctx.facts.boot) and ctx.symptoms.text("booted") == ctx.facts.boot
 
 
-def _wrong_governor(ctx: CheckContext, found: governors.Governor, competitors: str) -> Result:
+def _wrong_governor(ctx: CheckContext, found: ClockSetting, competitors: str) -> Result:
     problem = f"{found.clock} is {found.clock.governor}, not {found.wanted}"
     if competitors:
         return Result("warning", problem, f"{competitors} Then run `edgeprov provision`")
@@ -64,6 +70,8 @@ def _wrong_governor(ctx: CheckContext, found: governors.Governor, competitors: s
 def cpu_clock(ctx: CheckContext) -> Result | None:
     tops = {cluster.policy: cluster.top_khz * 1000 for cluster in ctx.sensors.clusters}
     cpus = [clock for clock in ctx.facts.clocks if clock.kind == "cpu" and clock.frequency_hz]
+    if any(clock.device in ctx.facts.manifest.limits for clock in cpus):
+        return None  # The user has chosen the frequency.
     if not cpus or any((c.frequency_hz or 0) * 2 > tops.get(c.device, 0) for c in cpus):
         return None
     fastest = max(cpus, key=lambda clock: tops[clock.device])

@@ -29,11 +29,9 @@ def _changes(plan: Plan, failed: Collection[str]) -> Iterator[PlannedChange]:
         yield PlannedChange(f"install the OpenCL driver {plan.driver.package}")
     for part in plan.missing_parts(engines):
         yield PlannedChange(f"install {part.title}")
-    for governor in plan.governors:
-        before, after = governor.clock.governor, governor.wanted
-        if not governor.is_set:
-            summary = f"change {governor.clock} from {before} to {after}"
-            yield PlannedChange(summary, governor.clock.device, f"{before}\n", f"{after}\n")
+    for setting in plan.clock_changes:
+        before, after = f"{setting.found}\n", f"{setting.wanted}\n"
+        yield PlannedChange(setting.summary, setting.clock.device, before, after)
     for engine in engines:
         if not plan.valid_proof(engine):
             yield PlannedChange(f"run the smoke test of {engine}")

@@ -39,10 +39,9 @@ def _settings(plan: Plan) -> Iterator[str]:
         yield f"The OpenCL driver {plan.driver.package} is not installed."
     elif facts.live != generation.id:
         yield f"Generation {facts.live} is live, and the inventory asks for {generation.id}."
-    for governor in plan.governors:
-        if not governor.is_set:
-            clock = governor.clock
-            yield f"The {clock.title} is {clock.governor}, not {governor.wanted}."
+    for setting in plan.clock_changes:
+        found, wanted = setting.describe(setting.found), setting.describe(setting.wanted)
+        yield f"The {setting.subject} is {found}, not {wanted}."
     for file in plan.system_files().pending(facts):
         yield f"{file.path} {'differs' if file.path in facts.paths else 'is missing'}."
 

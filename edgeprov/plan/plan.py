@@ -1,10 +1,11 @@
-"""What a board should have: its builds, its governors and its generation."""
+"""What a board should have: its builds, its clocks and its generation."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from edgeprov.board import governors, layout, opencl, system_files
+from edgeprov.board import clock_settings, fixed_clocks, governors, layout, opencl, system_files
+from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation, links_for_tools
 from edgeprov.board.records import InstalledEngine, Proof
@@ -145,8 +146,17 @@ class Plan:
         return [item for build in self.builds(self.setups) for item in build.prerequisites]
 
     @cached_property
-    def governors(self) -> list[governors.Governor]:
-        return governors.managed(self.board, self.facts)
+    def clocks(self) -> list[ClockSetting]:
+        """The governors and the fixed clocks of the wanted generation."""
+        board, facts = self.board, self.facts
+        return governors.managed(board, facts) + fixed_clocks.managed(board, facts)
+
+    @cached_property
+    def clock_changes(self) -> list[ClockSetting]:
+        """The settings that differ on the board. A clock that is no longer fixed is released."""
+        released = clock_settings.released(self.facts, self.clocks)
+        settings = self.clocks + [each for each in released if each.kind == "limits"]
+        return [each for each in settings if not each.is_set]
 
     def installed(self, engine: str) -> InstalledEngine:
         """Return an engine's entry in the wanted generation's manifest."""
@@ -170,7 +180,7 @@ class Plan:
             engines=engines | self.kept_engines,
             shared_links=self._kept_links() | links_for_tools(self.tools, self.driver.library),
             variables=self._driver_variables() | self.board.settings.env,
-            governors=self.governors,
+            clocks=self.clocks,
             secret_env=self.board.secret_env,
         )
 
@@ -204,7 +214,7 @@ class Plan:
                 self.facts.kernel,
                 self.driver.library,
                 self.driver.stamps,
-                governors.arguments(self.governors),
+                clock_settings.arguments(self.clocks),
                 self.board.expected_device,
                 [str(setup.smoke) for setup in setups],
                 [expect.model_dump(exclude={"tensor"}) for expect in expected],

@@ -64,7 +64,7 @@ class Conditions(BaseModel):
     """The range of the GPU's or the NPU's clock."""
     celsius: Range | None = None
     throttled: list[str] = []
-    """The cooling devices that acted, and the clocks that fell under `performance`."""
+    """The cooling devices that acted, and the fixed or `performance` clocks that fell."""
 
 
 class Comparison(BaseModel):
@@ -97,6 +97,8 @@ class Measurement(BaseModel):
     """The engine's knobs, and the cores that it ran on."""
     tuned: bool
     governors: dict[str, str]
+    fixed_mhz: dict[str, int] = {}
+    """The clocks whose limits allowed only one frequency."""
     latency: Latency
     conditions: Conditions
     comparison: Comparison | None = None
@@ -129,7 +131,7 @@ class Measurement(BaseModel):
         )
 
     def differences(self, other: "Measurement") -> list[str]:
-        names = ("generation", "device", "driver", "settings", "governors")
+        names = ("generation", "device", "driver", "settings", "governors", "fixed_mhz")
         found = [name for name in names if getattr(self, name) != getattr(other, name)]
         if bool(self.conditions.throttled) != bool(other.conditions.throttled):
             found.append("throttling")

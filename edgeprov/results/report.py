@@ -63,7 +63,7 @@ class BoardReport(BaseModel):
     """The live generation."""
     smoke: list[Smoke] = []
     governors: list[Clock] = []
-    """The governors that edgeprov manages, as last read from the board."""
+    """The clocks whose governor or frequency edgeprov sets, as last read from the board."""
     evidence: dict[str, Evidence] = {}
     toolchain: str | None = None
     """The compiler that builds for the board, and why it was chosen."""

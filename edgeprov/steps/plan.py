@@ -20,6 +20,7 @@ def find_changes(session: BoardSession) -> list[PlannedChange]:
     plan = session.make_plan()
     reporting.start_report(session, plan)
     checks.require_no_conflict(session, plan.generation().environment)
+    checks.require_possible_clocks(session)
     report, changes = session.report, changes_for(plan)
     report.drift, report.notes = drift.describe(plan, changes), notes_for(plan)
     reporting.use_valid_proofs(session, plan)

@@ -4,7 +4,8 @@ import contextlib
 import logging
 from collections.abc import Iterable, Iterator
 
-from edgeprov.board import governors, opencl, opencl_files, opencl_libraries, ownership
+from edgeprov.board import opencl, opencl_files, opencl_libraries, ownership
+from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.board.records import Proofs
 from edgeprov.builds.recipe import Build
 from edgeprov.models.check import ModelCheck
@@ -31,9 +32,8 @@ def deploy(session: BoardSession) -> list[PlannedChange]:
         reporting.use_valid_proofs(session, plan)
         with _undone_on_failure(session, plan):
             _stage(session, plan)
-            if not all(governor.is_set for governor in plan.governors):
-                # All are set, so that the record has each one's original value.
-                commands.set_governors(session, governors.arguments(plan.governors))
+            if plan.clock_changes:
+                commands.set_clocks(session, _clock_settings(plan))
             proving.prove(session)
             session.state.raise_if_all_failed()
             _switch(session, plan)
@@ -97,6 +97,11 @@ def _stage(session: BoardSession, plan: Plan) -> None:
     session.report.changed |= stage.send_generation(session, plan.generation(state.failures))
 
 
+def _clock_settings(plan: Plan) -> list[ClockSetting]:
+    """List the unchanged settings too, so that the record gets each one's original value."""
+    return plan.clocks + [each for each in plan.clock_changes if each not in plan.clocks]
+
+
 def _send(session: BoardSession, builds: Iterable[Build]) -> None:
     for build in builds:
         stage.send_build(session, build)
@@ -143,7 +148,7 @@ def _switch(session: BoardSession, plan: Plan) -> None:
 
 @contextlib.contextmanager
 def _undone_on_failure(session: BoardSession, plan: Plan) -> Iterator[None]:
-    """If the block fails before the switch, delete the new generation and restore the governors."""
+    """If the block fails before the switch, delete the new generation and restore the clocks."""
     try:
         yield
     except UnreachableError:
@@ -169,13 +174,12 @@ def _newly_live(session: BoardSession) -> str | None:
 
 
 def _undo(session: BoardSession, plan: Plan) -> list[str]:
-    """Restore the governors, and delete the staged generation. Returns any errors in that."""
+    """Restore the clocks, and delete the staged generation. Returns any errors in that."""
     if not session.report.changed:
         return []
-    before = [governors.Governor(each.clock, each.clock.governor) for each in plan.governors]
     errors = []
     for undo in (
-        lambda: commands.set_governors(session, governors.arguments(before)),
+        lambda: commands.set_clocks(session, [each.undone for each in plan.clock_changes]),
         lambda: commands.run_as_root(session, "discard", session.prefix),
     ):
         try:

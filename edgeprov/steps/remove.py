@@ -1,6 +1,6 @@
 """`remove`: leaving a board as it was before edgeprov."""
 
-from edgeprov.board import layout, ownership
+from edgeprov.board import clock_settings, layout, ownership
 from edgeprov.board.facts import Facts
 from edgeprov.board.records import RecordedChange
 from edgeprov.steps.common import commands, probing
@@ -18,20 +18,16 @@ def remove(session: BoardSession, dry_run: bool) -> None:
         if not (records := _records(session, facts)):
             return
         changes = [change for record in records.values() for change in record]
-        clocks = {clock.device: clock for clock in facts.clocks}
-        # The oldest record comes last, so its value wins. That is the image's own governor.
-        governors = {
-            c.subject: c.before for c in changes if c.kind == "governor" and c.subject in clocks
-        }
-        summaries = [f"set {clocks[device]} back to {name}" for device, name in governors.items()]
+        # The oldest record comes last, so its value wins. That is the image's own setting.
+        clocks = clock_settings.originals(changes, facts)
+        summaries = [f"set the {s.subject} back to {s.describe(s.wanted)}" for s in clocks]
         summaries += _file_summaries(changes)
         summaries += [f"delete edgeprov's files in {prefix}" for prefix in records]
         report.changes, report.notes = list(dict.fromkeys(summaries)), _what_stays(changes)
         report.changed = True
         if dry_run:
             return
-        arguments = [word for device, name in governors.items() for word in (name, device)]
-        commands.set_governors(session, arguments, prefix=next(iter(records)))
+        commands.set_clocks(session, clocks, prefix=next(iter(records)))
         # The newest record names the older prefixes, so it is removed last.
         for prefix, record in reversed(records.items()):
             words = [word for c in record if c.kind in _PATH_KINDS for word in c.as_words()]

@@ -1,6 +1,6 @@
 """`rollback`: making the previous generation live again."""
 
-from edgeprov.board import system_files
+from edgeprov.board import clock_settings, system_files
 from edgeprov.board.environment import Environment
 from edgeprov.board.stored_generations import StoredGeneration, StoredGenerations
 from edgeprov.steps.common import checks, commands, probing
@@ -15,12 +15,10 @@ def rollback(session: BoardSession, dry_run: bool) -> None:
         target = _previous(session)
         environment = Environment.of(session.prefix, target.manifest)
         checks.require_no_conflict(session, environment)
-        # A governor that only the newer generation sets goes back to its original value.
-        original = {change.subject: change.before for change in facts.changes or []}
-        wanted = {device: original[device] for device in facts.manifest.governors.keys() & original}
-        wanted |= target.manifest.governors
-        clocks = [c for c in facts.clocks if wanted.get(c.device, c.governor) != c.governor]
-        report.changes = [f"change {c} from {c.governor} to {wanted[c.device]}" for c in clocks]
+        wanted = clock_settings.of_manifest(target.manifest, facts)
+        wanted += clock_settings.released(facts, wanted)
+        clocks = [each for each in wanted if not each.is_set]
+        report.changes = [each.summary for each in clocks]
         report.changes.append(f"switch back from generation {facts.live} to {target.id}")
         report.changed = True
         report.smoke = [each for proof in target.proofs.engines.values() for each in proof.smokes]
@@ -31,7 +29,7 @@ def rollback(session: BoardSession, dry_run: bool) -> None:
             report.notes.append(f"Generation {target.id} was tested under another kernel.")
         if dry_run:
             return
-        commands.set_governors(session, (w for c in clocks for w in (wanted[c.device], c.device)))
+        commands.set_clocks(session, clocks)
         commands.write_files(session, system_files.choose(environment, facts).pending(facts))
         # The switch comes last, so that an interrupted rollback can be repeated.
         commands.switch(session, target.id, target.proofs)

@@ -14,6 +14,7 @@ REAL_PROC, REAL_DEV = "/run/proc", "/run/dev"
 _REAL_NODES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 _GPU_DRIVERS = {"kgsl": ("kgsl-3d0", "kgsl-3d0"), "gpu|mali|bifrost": ("mali", "mali0")}
 """Maps a pattern of device names to the driver and the device node."""
+_CPU_STEPS_MHZ = (408, 600, 816, 1008, 1200, 1416, 1608, 1800)
 _PANTHOR_GPUS = ("Mali-G310", "Mali-G510", "Mali-G610", "Mali-G710")
 
 
@@ -71,6 +72,9 @@ def power_on(root: Path, profile: Profile, mainline: bool = False) -> None:
         policy = f"sys/devices/system/cpu/cpufreq/policy{number}"
         files[f"{policy}/scaling_governor"] = "ondemand\n"
         files[f"{policy}/scaling_available_governors"] = "ondemand powersave performance\n"
-        for name in ("scaling_cur_freq", "cpuinfo_max_freq"):
-            files[f"{policy}/{name}"] = f"{mhz * 1000}\n"
+        khz = [step * 1000 for step in _CPU_STEPS_MHZ if step < mhz] + [mhz * 1000]
+        files[f"{policy}/scaling_available_frequencies"] = f"{' '.join(map(str, khz))} \n"
+        files[f"{policy}/scaling_min_freq"] = f"{khz[0]}\n"
+        for name in ("scaling_cur_freq", "scaling_max_freq", "cpuinfo_max_freq"):
+            files[f"{policy}/{name}"] = f"{khz[-1]}\n"
     write_tree(root, files, links)

@@ -14,4 +14,9 @@ for node in /sys/class/devfreq/*; do
     if [ "$governor" = performance ]; then limit=max_freq; else limit=min_freq; fi
     cat "$node/$limit" >"$node/cur_freq"
 done
+for policy in /sys/devices/system/cpu/cpufreq/policy*; do
+    [ -f "$policy/scaling_max_freq" ] || continue
+    read -r limit <"$policy/scaling_max_freq" && read -r now <"$policy/scaling_cur_freq"
+    [ "$now" -le "$limit" ] || echo "$limit" >"$policy/scaling_cur_freq"
+done
 exec "$@"

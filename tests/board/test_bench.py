@@ -158,3 +158,14 @@ def test_a_capped_clock_is_named_by_every_command(lab):
     assert re.search(r"MiB +600 MHz", said)
     [row] = csv.DictReader((lab.folder / "a.csv").read_text().splitlines())
     assert float(row["max_clock_mhz"]) == 600
+
+
+def test_a_fixed_clock_is_shown_and_stored(lab):
+    lab.write(edgeprov_gpu_mhz=400)
+    assert "is performance, fixed at 400 MHz." in lab.edgeprov("provision").stdout
+    said = lab.edgeprov("bench", "--runs", "5").stdout
+    assert ("ff9a0000.gpu was fixed at 400 MHz" in said, "capped" in said) == (True, False)
+    lab.write()
+    lab.provision().passed()
+    [found] = lab.edgeprov("bench", "--runs", "5", "--against", "1", "--json").board["measurements"]
+    assert "fixed_mhz" in found["comparison"]["differences"]

@@ -241,7 +241,7 @@ def snapshot(root):
     return {
         str(path.relative_to(root)): path.lstat().st_mtime_ns
         for path in root.rglob("*")
-        if (path.is_symlink() or path.is_file()) and path.name != "cur_freq"
+        if (path.is_symlink() or path.is_file()) and not path.name.endswith("cur_freq")
     }
 
 
@@ -253,7 +253,7 @@ def tree(root):
             path.readlink() if path.is_symlink() else path.is_file() and path.read_bytes(),
         )
         for path in root.rglob("*")
-        if path.name != "cur_freq"
+        if not path.name.endswith("cur_freq")
     }
 
 

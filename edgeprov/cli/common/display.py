@@ -123,5 +123,7 @@ def _details(board: BoardReport) -> list[str]:
         lines += summary.placement(smoke, board.smoke)
     for clock in board.governors:
         frequency = f", at {clock.frequency_hz / 1e6:.0f} MHz" if clock.frequency_hz else ""
+        if clock.fixed_mhz:
+            frequency = f", fixed at {clock.fixed_mhz} MHz"
         lines.append(f"The {clock.title} is {clock.governor}{frequency}.")
     return lines

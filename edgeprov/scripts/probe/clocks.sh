@@ -2,11 +2,16 @@
 # shellcheck disable=SC2154 # main.sh and lib/ set the variables.
 # The governors and frequencies, and other programs that set them.
 
-# emit_limit DEVICE FILE FILE: report a device's frequency limit, and the frequencies that it has.
-emit_limit() {
-    limit='' offered=''
-    { read -r limit <"$2" || true; read -r offered <"$3" || true; } 2>/dev/null
-    emit clock_limit "$1" "$limit" "$offered"
+# emit_limits DEVICE STEM: report a device's frequency limits, and the frequencies that it has.
+emit_limits() {
+    lowest='' highest='' offered='' top=''
+    {
+        read -r lowest <"${2}min_freq" || true
+        read -r highest <"${2}max_freq" || true
+        read -r offered <"${2}available_frequencies" || true
+        read -r top <"$1/cpuinfo_max_freq" || true
+    } 2>/dev/null
+    emit clock_limits "$1" "$lowest" "$highest" "$offered" "$top"
 }
 
 probe_clocks() {
@@ -15,13 +20,13 @@ probe_clocks() {
         device=$(cd -P "$node/../.." && pwd)
         emit devfreq "$device" "$(readlink "$device/driver" || true)" \
             "$(first_line "$node/governor")" "$(first_line "$node/cur_freq")"
-        emit_limit "$device" "$node/max_freq" "$node/available_frequencies"
+        emit_limits "$device" "$node/"
     done
     for policy in /sys/devices/system/cpu/cpufreq/policy*; do
         [ -f "$policy/scaling_governor" ] || continue
         emit cpufreq "$policy" \
             "$(first_line "$policy/scaling_governor")" "$(first_line "$policy/scaling_cur_freq")"
-        emit_limit "$policy" "$policy/scaling_max_freq" "$policy/cpuinfo_max_freq"
+        emit_limits "$policy" "$policy/scaling_"
     done
 }
 

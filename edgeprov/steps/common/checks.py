@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from edgeprov.board import ownership, system_files
+from edgeprov.board import fixed_clocks, ownership, system_files
 from edgeprov.board.environment import Environment
 from edgeprov.plan import drift
 from edgeprov.plan.changes import changes_for
@@ -16,6 +16,12 @@ def require_no_conflict(session: BoardSession, environment: Environment) -> None
     """Refuse a board on which going live would replace the user's own files."""
     wanted = system_files.choose(environment, session.facts).wanted
     ownership.require_no_conflict(session.facts, session.prefix, wanted)
+
+
+def require_possible_clocks(session: BoardSession) -> None:
+    """Refuse a fixed frequency that the board does not offer."""
+    if problems := list(fixed_clocks.problems(session.board, session.facts)):
+        raise EdgeprovError("\n".join(problems))
 
 
 def require_live(session: BoardSession) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from edgeprov.board import clock_settings
+from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.board.records import Proofs
 from edgeprov.board.system_files import SystemFile
 from edgeprov.steps.common.session import BoardSession
@@ -34,11 +36,12 @@ def change(
     return reply
 
 
-def set_governors(session: BoardSession, arguments: Iterable[str], prefix: str = "") -> None:
-    # On Android, governors need root even where the prefix does not.
+def set_clocks(session: BoardSession, settings: Iterable[ClockSetting], prefix: str = "") -> None:
+    arguments = clock_settings.arguments(settings)
+    # On Android, clocks need root even where the prefix does not.
     root = _needs_root(session) or session.facts.android_root == "su"
     session.report.changed = True  # The script may fail after it has set some of them.
-    session.shell.run("governors", prefix or session.prefix, *arguments, root=root)
+    session.shell.run("clocks", prefix or session.prefix, *arguments, root=root)
 
 
 def switch(session: BoardSession, generation_id: str, proofs: Proofs) -> None:

@@ -44,6 +44,11 @@ def measure(variant: Variant, timer: Timer, cores: list[int]) -> list[Measuremen
             settings=engine.model_dump(include=set(engine.knobs)) | {"cores": cores},
             tuned=variant.tuned,
             governors={PurePosixPath(c.device).name: c.governor for c in session.facts.clocks},
+            fixed_mhz={
+                PurePosixPath(c.device).name: c.fixed_mhz
+                for c in session.facts.clocks
+                if c.fixed_mhz
+            },
             latency=timer.latency(inferences),
             conditions=timer.conditions(outputs, None if target == "cpu" else clock_kind),
         )

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Callable
 
-from edgeprov.board import governors
 from edgeprov.plan import drift
 from edgeprov.plan.changes import changes_for
 from edgeprov.steps.common import commands, probing, proving
@@ -17,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 2
 _BOOT_SCRIPT_SECONDS = 60
-"""The SSH server may start before the script that sets the governors."""
+"""The SSH server may start before the script that sets the clocks."""
 
 
 def reboot_and_check(session: BoardSession) -> None:
@@ -37,13 +36,13 @@ def reboot_and_check(session: BoardSession) -> None:
             "slow, raise edgeprov_reboot_timeout."
         )
 
-    def governors_are_set() -> bool:
-        return all(governor.is_set for governor in session.make_plan().governors)
+    def clocks_are_set() -> bool:
+        return not session.make_plan().clock_changes
 
-    if session.facts.android and not governors_are_set():  # Android has no boot script.
-        commands.set_governors(session, governors.arguments(session.make_plan().governors))
-    if not governors_are_set():
-        _wait_until(session, governors_are_set, min(timeout_s, _BOOT_SCRIPT_SECONDS))
+    if session.facts.android and not clocks_are_set():  # Android has no boot script.
+        commands.set_clocks(session, session.make_plan().clocks)
+    if not clocks_are_set():
+        _wait_until(session, clocks_are_set, min(timeout_s, _BOOT_SCRIPT_SECONDS))
     plan = session.make_plan()
     report_board_state(session, plan)
     if lost := changes_for(plan, session.state.failures):

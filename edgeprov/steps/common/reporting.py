@@ -19,9 +19,9 @@ def use_valid_proofs(session: BoardSession, plan: Plan) -> None:
 
 
 def report_board_state(session: BoardSession, plan: Plan) -> None:
-    """Report the live generation, the governors and the smoke tests."""
+    """Report the live generation, the clocks and the smoke tests."""
     session.report.generation = session.facts.live
-    session.report.governors = [governor.clock for governor in plan.governors]
+    session.report.governors = list({s.clock.device: s.clock for s in plan.clocks}.values())
     session.report.smoke = [
         each for proof in session.state.proofs.values() for each in proof.smokes
     ]

@@ -136,7 +136,7 @@ def conditions(metered: Sequence[str], sensors: Sensors, clocks: Sequence[Clock]
     for words in records.each("range"):
         numbers = [int(word) for word in words[:2] if word.isdecimal()]
         values.setdefault(" ".join(words[2:]), []).extend(numbers)
-    fixed = {clock.device for clock in clocks if clock.governor == "performance"}
+    fixed = {clock.device for clock in clocks if clock.governor == "performance" or clock.fixed_mhz}
     heat: list[int] = []
     for sensor in (each for each in sensors.each if values.get(each.file)):
         seen, name = values[sensor.file], PurePosixPath(sensor.subject).name

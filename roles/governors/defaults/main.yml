@@ -34,6 +34,19 @@
 # uses the NPU, and otherwise `keep`.
 # edgeprov_npu_governor:
 
+# Fix the GPU's clock at this frequency, which must be one that the board offers.
+# edgeprov_gpu_mhz:
+
+# Fix the CPU's clocks: one frequency for all clusters, or a list with one for each cluster, in the
+# order of their cores.
+# edgeprov_cpu_mhz:
+
+# Fix the memory controller's clock at this frequency.
+# edgeprov_memory_mhz:
+
+# Fix the NPU's clock at this frequency.
+# edgeprov_npu_mhz:
+
 # Reboot at the end of each run, and repeat the smoke tests. `--reboot` sets this.
 # edgeprov_reboot: false
 

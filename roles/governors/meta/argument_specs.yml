@@ -2,7 +2,8 @@
 # Written by `python -m tools.generate`. Do not edit.
 argument_specs:
   main:
-    short_description: Set the GPU, CPU, memory and NPU governors, now and at every boot
+    short_description: Set the GPU, CPU, memory and NPU governors and fixed clocks, now
+      and at every boot
     description:
       - The role keeps what other roles installed. It repeats the smoke tests that its
         change affects, and then switches to a new generation with one atomic rename.
@@ -51,6 +52,20 @@ argument_specs:
         description: The NPU's devfreq governor. C(keep) leaves it as it is. The default
           is C(performance) if an engine uses the NPU, and otherwise C(keep).
         type: str
+      edgeprov_gpu_mhz:
+        description: Fix the GPU's clock at this frequency, which must be one that the
+          board offers.
+        type: int
+      edgeprov_cpu_mhz:
+        description: 'Fix the CPU''s clocks: one frequency for all clusters, or a list
+          with one for each cluster, in the order of their cores.'
+        type: raw
+      edgeprov_memory_mhz:
+        description: Fix the memory controller's clock at this frequency.
+        type: int
+      edgeprov_npu_mhz:
+        description: Fix the NPU's clock at this frequency.
+        type: int
       edgeprov_reboot:
         description: Reboot at the end of each run, and repeat the smoke tests. C(--reboot)
           sets this.

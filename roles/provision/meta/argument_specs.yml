@@ -70,6 +70,20 @@ argument_specs:
         description: The NPU's devfreq governor. C(keep) leaves it as it is. The default
           is C(performance) if an engine uses the NPU, and otherwise C(keep).
         type: str
+      edgeprov_gpu_mhz:
+        description: Fix the GPU's clock at this frequency, which must be one that the
+          board offers.
+        type: int
+      edgeprov_cpu_mhz:
+        description: 'Fix the CPU''s clocks: one frequency for all clusters, or a list
+          with one for each cluster, in the order of their cores.'
+        type: raw
+      edgeprov_memory_mhz:
+        description: Fix the memory controller's clock at this frequency.
+        type: int
+      edgeprov_npu_mhz:
+        description: Fix the NPU's clock at this frequency.
+        type: int
       edgeprov_env:
         description: Environment variables for logins, ssh commands and services. Values
           are plain text, so C($HOME) is not expanded. Every user of the board can read
