@@ -1,5 +1,7 @@
 """CMake: its commands for a toolchain, and a current release for a machine whose own is too old."""
 
+import re
+import shutil
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -31,10 +33,15 @@ WHEELS: dict[Arch, UrlFile] = {
     ),
 }
 _PROCESSORS: dict[Arch, str] = {"x86_64": "x86_64", "arm64": "aarch64", "armhf": "armv7l"}
+_UNUSED = re.compile(
+    r"Manually-specified variables were not used by the project:\n\n((?: +\w+\n)+)"
+)
 _FOR_ARMHF = " -march=armv7-a -mfpu=neon-vfpv4 -mfp16-format=ieee"
 
 
-def commands(toolchain: Toolchain, target: str, options: Mapping[str, str]) -> list[Command]:
+def commands(
+    toolchain: Toolchain, target: str, options: Mapping[str, str], user_flags: Sequence[str]
+) -> list[Command]:
     """Return the commands that build one target of the work folder's CMakeLists.txt, in build/."""
     flags = "-O2 -DNDEBUG -w -ffile-prefix-map=$WORK=."
     if toolchain.arch == "armhf":
@@ -50,9 +57,23 @@ def commands(toolchain: Toolchain, target: str, options: Mapping[str, str]) -> l
         **options,
     }
     return [
-        Command(("cmake", "-B", "build", *(f"-D{k}={v}" for k, v in settings.items()))),
+        Command(
+            ("cmake", "-B", "build", *(f"-D{k}={v}" for k, v in settings.items()), *user_flags)
+        ),
         Command(("cmake", "--build", "build", "-j$JOBS", "--target", target)),
     ]
+
+
+def require_used(flags: Sequence[str], output: str, ctx: BuildContext) -> None:
+    """Refuse the user's definitions that CMake reports as unused. CMake itself only warns."""
+    found = _UNUSED.search(output)
+    names = found[1].split() if found else []
+    if unused := [flag for flag in flags if re.split("[:=]", flag)[0].removeprefix("-D") in names]:
+        ctx.executor.clear()  # CMake would not warn again if the next run resumed this build.
+        shutil.rmtree(ctx.folder)
+        raise EdgeprovError(
+            f"CMake did not use {' '.join(unused)}. Correct the name in the engine's build_flags."
+        )
 
 
 def build(wheels: Sequence[PinnedFile], setting: str) -> Build:

@@ -14,6 +14,7 @@ from edgeprov.builds.context import BuildContext
 from edgeprov.builds.executors.base import Executor
 from edgeprov.builds.executors.local import LocalExecutor, local_compiler
 from edgeprov.builds.executors.remote import BuilderConnection, RemoteExecutor
+from edgeprov.builds.patches import PatchError
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.toolchain import Toolchain
@@ -133,6 +134,8 @@ class BuildRunner:
                 )
             except OrphanedError:
                 raise  # The run was interrupted, so a process that waits resumes the build.
+            except PatchError:
+                raise  # A process that waits must get an error of this kind too.
             except EdgeprovError as error:
                 error_file.write_text(str(error))
                 raise

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
-from edgeprov.builds import private_libraries
+from edgeprov.builds import cmake, patches, private_libraries, progress
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
@@ -68,6 +68,10 @@ class Upstream:
     """Other source trees. Each is unpacked beside the source, under its name."""
     finish: Callable[[BuildContext], None] = lambda ctx: None
     """A last step, which may add files to the result."""
+    patch_files: Sequence[Path] = ()
+    """The user's patches. They are applied before the edits."""
+    cmake_flags: Sequence[str] = ()
+    """The user's definitions among the commands. It is an error if CMake does not use one."""
     license: str = field(kw_only=True)
 
     def build(
@@ -93,14 +97,17 @@ class Upstream:
             if toolchain.ndk:
                 toolchain.ndk.link_into(ctx.folder)
             for command in commands:
-                ctx.run(command)
+                output = ctx.run(command, progress.of_make())
+                cmake.require_used(self.cmake_flags, output, ctx)
             ctx.executor.download([*self.products, f"out/{private_libraries.FOLDER}"])
             self._collect(ctx)
             self.finish(ctx)
             if toolchain.system == "linux":
                 private_libraries.set_rpaths(ctx.out, toolchain.arch)
 
-        own = Material(title, self.license, "", self.sources, [edit.pin for edit in self.edits])
+        pins = [*patches.pins(self.patch_files), *(edit.pin for edit in self.edits)]
+        own = Material(title, self.license, "", self.sources, pins)
+        tools = (private_libraries.PATCHELF, *patches.tools(self.patch_files))
         runtime = (
             Material(library, private_libraries.LICENSES[library]) for library in self.runtime
         )
@@ -115,13 +122,14 @@ class Upstream:
             commands=commands,
             needs=needs,
             toolchain=toolchain,
-            tools=(private_libraries.PATCHELF, *(t for s in self.sources for t in s.prerequisites)),
+            tools=(*tools, *(t for s in self.sources for t in s.prerequisites)),
             files=self.files,
             fetch_sources=fetch_sources,
             materials=(own, *self.dependencies, *runtime),
         )
 
     def _prepare(self, tree: Path) -> None:
+        patches.apply(self.patch_files, tree)
         for name, texts in self.relies_on.items():
             require(tree, name, texts)
         self.check(tree)

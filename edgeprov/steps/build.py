@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from edgeprov.builds.executors.remote import BuilderConnection
+from edgeprov.builds.patches import PatchError
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.runner import BuildRunner
@@ -104,6 +105,8 @@ def _fetch_in_parallel(resolver: ArtifactResolver, builds: list[Build]) -> dict[
     def fetch(build: Build) -> str | None:
         try:
             BuildRunner(resolver).fetch_sources(build)
+        except PatchError as error:  # The user's own mistake stops every engine, before any build.
+            raise EdgeprovError(f"{build.title}: {error}") from error
         except (EdgeprovError, OSError) as error:
             return f"{build.title}: {error}"
         return None

@@ -17,7 +17,7 @@ from edgeprov.platforms import prerequisites
 from edgeprov.platforms.arch import controller_arch
 from edgeprov.util.errors import EdgeprovError
 from support import standins
-from support.lab import board_of, make
+from support.lab import board_of, make, patch_that_appends
 
 pytestmark = pytest.mark.needs("chroot", "cross", "engine tools")
 
@@ -95,6 +95,30 @@ def test_a_checkout_is_checked_before_anything_is_compiled(
         BuildRunner(ArtifactResolver(cache)).fetch_sources(library(engine, **sources))
     assert f"The source's {file} lacks" in str(refusal.value)
     assert text in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("engine", "file", "flag", "logged"),
+    [
+        ("tengine", "core/lib/plugins.cpp", "CONFIG_OPT_CFLAGS=-O1 -g0", ""),
+        ("tengine_lite", "source/api/c_api.cc", "-DCMAKE_VERBOSE_MAKEFILE=ON", " -c "),
+        ("paddle_lite", "lite/api/light_api.cc", "--with_cv=ON", "--with_cv=ON"),
+    ],
+)
+def test_a_patch_and_a_flag_reach_the_build(cache, sources, tmp_path, engine, file, flag, logged):
+    patch = patch_that_appends(tmp_path / "sources" / engine, file, tmp_path / "fix.patch")
+    options = {f"edgeprov_{engine}_patches": str(patch), f"edgeprov_{engine}_build_flags": [flag]}
+    build = library(engine, **sources, **options)
+    assert any(b"was_patched" in content for content in built(cache, build).values())
+    assert logged in (cache.root / f"logs/{build.key}.log").read_text()
+    assert flag.partition("=")[2] in " ".join([*map(str, build.commands), *build.files.values()])
+
+
+def test_a_definition_that_cmake_does_not_use_is_refused_each_time(cache, sources):
+    build = library("tengine_lite", **sources, edgeprov_tengine_lite_build_flags="-DTENGIN_X=1")
+    for _ in range(2):
+        with pytest.raises(EdgeprovError, match="CMake did not use -DTENGIN_X=1"):
+            make(cache, build)
 
 
 def test_a_script_that_exits_0_and_leaves_nothing_is_a_failure(cache, sources, tmp_path):

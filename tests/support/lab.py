@@ -1,6 +1,7 @@
 """A lab in a temporary folder, driven through the real commands."""
 
 import contextlib
+import difflib
 import functools
 import json
 import os
@@ -72,6 +73,14 @@ def copy_while_in_use(folder, destination):
 
 def local_file(path):
     return {"file": str(path), "sha256": file_sha256(path)}
+
+
+def patch_that_appends(tree, name, patch_file):
+    """Write a patch that adds the function was_patched to one file of a source tree."""
+    before = (tree / name).read_text().splitlines(keepends=True)
+    after = [*before, 'extern "C" __attribute__((visibility("default"))) void was_patched() {}\n']
+    patch_file.write_text("".join(difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")))
+    return patch_file
 
 
 @dataclass

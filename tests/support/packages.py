@@ -19,7 +19,7 @@ BASE = [
     *OWN_PROGRAMS,
     *Toolchain(controller_arch()).packages,
     *(Prerequisite(name, name) for name in ("busybox", "g++", "git", "gpg", "openssl")),
-    *(Prerequisite(name, name) for name in ("pkg-config", "strace", "sudo")),
+    *(Prerequisite(name, name) for name in ("patch", "pkg-config", "strace", "sudo")),
     Prerequisite("openssh-client", "ssh"),
     Prerequisite("systemd", "/lib/systemd/systemd"),
 ]

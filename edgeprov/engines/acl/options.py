@@ -4,15 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from edgeprov.engines.acl.releases import OLDEST_VERSION, TESTED_VERSION, AclRelease
+from edgeprov.engines.build_options import Patchable, ShellWords
 from edgeprov.models.tensors import Layout
 from edgeprov.platforms.arch import Arch
 from edgeprov.sources.alternatives import FileSources, TreeSources
-from edgeprov.util.fields import AnyCase, StrictModel, Text
+from edgeprov.util.fields import AnyCase, Text, matching
 
-_BUILD_OPTIONS = ("sources", "neon", "debug", "asserts", "werror", "arch")
+_BUILD_OPTIONS = ("sources", "neon", "debug", "asserts", "werror", "arch", "patches", "build_flags")
+_OWN_VARIABLES = {"Werror": "werror"} | {
+    name: name for name in ("debug", "asserts", "neon", "arch")
+}
+_FIXED_VARIABLES = ("opencl", "embed_kernels", "os", "build", "build_dir", "toolchain_prefix")
 
 
 def _version(text: str) -> str:
@@ -24,7 +29,21 @@ def _version(text: str) -> str:
     return version
 
 
-class AclOptions(StrictModel):
+def _build_flag(flag: str) -> str:
+    name = flag.partition("=")[0]
+    if name in _OWN_VARIABLES:
+        raise ValueError(f"Set {name} with edgeprov_acl_{_OWN_VARIABLES[name]}.")
+    if name in _FIXED_VARIABLES:
+        raise ValueError(f"edgeprov depends on its own value of {name}. Remove this flag.")
+    return flag
+
+
+_BuildFlag = Annotated[
+    Text, matching(r"\w+=.+", "a scons variable such as logging=1"), AfterValidator(_build_flag)
+]
+
+
+class AclOptions(Patchable):
     version: Annotated[Text, AnyCase, AfterValidator(_version)] = TESTED_VERSION
     """The release of Compute Library, from "19.02" on, in quotes. A source of another release is
     refused."""
@@ -45,6 +64,8 @@ class AclOptions(StrictModel):
     arch: Annotated[Text, AnyCase] | None = None
     """scons's `arch`, such as arm64-v8.2-a. The default is the board's baseline: arm64-v8a,
     armv7a or x86_64."""
+    build_flags: Annotated[list[_BuildFlag], ShellWords] = Field(default=[])
+    """More scons variables, such as `logging=1`. `extra_cxx_flags` is added to edgeprov's own."""
     fp16: bool = False
     """Run the smoke test in half precision. The device must support that."""
     layout: Layout = "nhwc"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from edgeprov.builds import private_libraries
+from edgeprov.builds import patches, private_libraries
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import SOURCE, BuildContext
 from edgeprov.builds.recipe import Build
@@ -17,6 +17,7 @@ from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.acl.releases import TESTED_VERSION, AclRelease
 from edgeprov.platforms.prerequisites import Prerequisite
 from edgeprov.sources.base import Source, SourceError
+from edgeprov.util.errors import EdgeprovError
 
 _SCONS = Prerequisite("scons", "scons")
 _LICENSE = "MIT AND Apache-2.0"  # The second is that of Khronos's headers.
@@ -35,8 +36,8 @@ def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
     title = f"Compute Library {release.version}"
 
     def material(sources: Sequence[Source], edits: Sequence[Edit] = ()) -> Material:
-        patches = [edit.pin for edit in edits]
-        return Material("Arm Compute Library", _LICENSE, release.version, sources, patches)
+        pins = [*patches.pins(options.patches), *(edit.pin for edit in edits)]
+        return Material("Arm Compute Library", _LICENSE, release.version, sources, pins)
 
     if archives := options.prebuilt:
         check = functools.partial(layout.prebuilt_libraries, release, toolchain.arch)
@@ -51,7 +52,7 @@ def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
 
     sources = options.sources or release.sources
     command, edits = scons_command(options, toolchain), release.edits(toolchain.arch)
-    prepare = functools.partial(_prepare, release, command, edits)
+    prepare = functools.partial(_prepare, options, command, edits)
 
     def make(ctx: BuildContext) -> None:
         scons.run(ctx, command, toolchain)
@@ -67,7 +68,7 @@ def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
         reads=scons.FILES,
         # The controller's scons is a dependency of this package.
         toolchain=toolchain.with_packages(_SCONS) if toolchain.host else toolchain,
-        tools=tuple(tool for source in sources for tool in source.prerequisites),
+        tools=(*patches.tools(options.patches), *(t for s in sources for t in s.prerequisites)),
         fetch_sources=lambda ctx: ctx.checkout(sources, setting, prepare),
         materials=(material(sources, edits),),
     )
@@ -109,6 +110,10 @@ def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
         "toolchain_prefix": toolchain.prefix,
         "extra_cxx_flags": " ".join(flags),
     }
+    for name, value in (flag.split("=", 1) for flag in options.build_flags):
+        variables[name] = (
+            f"{variables[name]} {value}".strip() if name == "extra_cxx_flags" else value
+        )
     settings = [f"{name}={value}" for name, value in variables.items() if value != ""]
     # Without targets, scons compiles each file again for the static libraries, and tests too.
     targets = [f"build/lib{name}.so" for name in release.libraries]
@@ -116,8 +121,10 @@ def scons_command(options: AclOptions, toolchain: Toolchain) -> Command:
     return Command(("scons", "-j$JOBS", *settings, *targets), {"CXX": "g++ -pipe"}, SOURCE)
 
 
-def _prepare(release: AclRelease, command: Command, edits: list[Edit], tree: Path) -> None:
+def _prepare(options: AclOptions, command: Command, edits: list[Edit], tree: Path) -> None:
     """Check that a source fits the command, before a long build starts, and patch it."""
+    patches.apply(options.patches, tree)
+    release = options.release
     construct, script = ((tree / name).read_text() for name in ("SConstruct", "SConscript"))
     found = re.search(r'^VERSION = "v(.*)"', script, re.MULTILINE)
     if not found or found[1] != release.version:
@@ -127,7 +134,10 @@ def _prepare(release: AclRelease, command: Command, edits: list[Edit], tree: Pat
         )
     names = [word.partition("=")[0] for word in command.argv if "=" in word]
     if unknown := [name for name in names if f'"{name}"' not in construct]:
-        raise SourceError(f"The source's SConstruct has no option {', '.join(unknown)}.")
+        cause = f"The source's SConstruct has no option {', '.join(unknown)}."
+        if any(flag.partition("=")[0] in unknown for flag in options.build_flags):
+            raise EdgeprovError(f"{cause} Correct edgeprov_acl_build_flags.")
+        raise SourceError(cause)
     for edit in edits:
         edit.apply(tree)
     scons.prepare(tree)

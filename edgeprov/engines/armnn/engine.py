@@ -12,6 +12,7 @@ from edgeprov.engines import base, smoke_program
 from edgeprov.engines.armnn import model as armnn_model
 from edgeprov.engines.armnn import placement, recipe
 from edgeprov.engines.base import Engine
+from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.engine_setup import EngineSetup, toolchain_evidence
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.tflite import model as tflite_model
@@ -25,7 +26,7 @@ _TESTED = {("x86_64", None)}
 _Dependency = Annotated[Literal["flatbuffers", "tensorflow"], AnyCase]
 
 
-class Armnn(Engine):
+class Armnn(Patchable, Engine):
     display_name = "Arm NN"
     formats = ("tflite", "onnx")
     knobs = {"fp16": (False, True), "fast_math": (False, True)}
@@ -42,6 +43,8 @@ class Armnn(Engine):
     dependencies: dict[_Dependency, TreeSources] = Field(default={})
     """Other sources for `flatbuffers` and `tensorflow`, whose headers describe a .tflite file. By
     default they come from Debian's archive."""
+    build_flags: CmakeFlags = Field(default=[])
+    """More CMake definitions, such as `-DCMAKE_CXX_FLAGS=-fstack-protector-strong`."""
     min_delegated: Annotated[int, Field(ge=1, le=100)] = 90
     """The smoke test fails if the GPU gets a smaller percentage of the layers."""
     fp16: bool = False
@@ -57,7 +60,14 @@ class Armnn(Engine):
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         own = {str(name): sources for name, sources in self.dependencies.items()}
-        built = recipe.build(self.sources or recipe.SOURCES, own, self.acl_sources, toolchain)
+        built = recipe.build(
+            self.sources or recipe.SOURCES,
+            own,
+            self.acl_sources,
+            toolchain,
+            patch_files=self.patches,
+            flags=self.build_flags,
+        )
         flags = ["-include", "cstdint", *recipe.LINK_FLAGS, "-ldl"]
         flags.append(f"-Wl,-rpath-link,{built.name}/{private_libraries.FOLDER}")
         source, network = Path(__file__).with_name("smoke.cpp"), armnn_model.build(model)

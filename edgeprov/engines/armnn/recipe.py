@@ -62,6 +62,9 @@ def build(
     own: Mapping[str, Sequence[Source]],
     acl_sources: Sequence[Source] | None,
     toolchain: Toolchain,
+    *,
+    patch_files: Sequence[Path],
+    flags: Sequence[str],
 ) -> Build:
     """Describe the build. `own` has the user's sources of the dependencies, by name."""
     # These are the defaults of the engine `acl`, so a board with both needs only one such build.
@@ -82,7 +85,7 @@ def build(
         setting="edgeprov_armnn_sources",
         relies_on={"include/armnn/Version.hpp": ["#define ARMNN_MAJOR_VERSION 33\n"]},
         edits=_EDITS,
-        commands=cmake.commands(toolchain, "armnnTfLiteParser", {}),
+        commands=cmake.commands(toolchain, "armnnTfLiteParser", {}, flags),
         products={"build/source/libarmnn*.so*": "lib"},
         files={"CMakeLists.txt": Path(__file__).with_name("CMakeLists.txt").read_text()},
         dependencies=[
@@ -90,5 +93,7 @@ def build(
             Material("tensorflow", "Apache-2.0", tflite_recipe.VERSION, schema_sources),
         ],
         finish=finish,
+        patch_files=patch_files,
+        cmake_flags=flags,
         license="MIT",
     ).build("armnn", f"Arm NN {VERSION}", toolchain.with_packages(CMAKE, MAKE), needs=(library,))

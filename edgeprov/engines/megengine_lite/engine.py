@@ -15,6 +15,7 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import smoke_program
 from edgeprov.engines.base import Accelerator, Engine, Npu, Target
+from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.megengine_lite import recipe
 from edgeprov.engines.output import Inference, RunOutput
@@ -23,16 +24,19 @@ from edgeprov.models.declaration import ModelNames
 from edgeprov.models.file_names import INPUT
 from edgeprov.models.model import Model
 from edgeprov.sources.alternatives import TreeSources
-from edgeprov.util.fields import AnyCase
+from edgeprov.util.fields import AnyCase, Text, matching
 
 _HERE = Path(__file__).parent
 _MEGENGINE = PythonEnvironment("megengine", "3.10", _HERE / "requirements.txt", "x86_64")
 _DUMP = Command(
     ("python", "dump.py", "layers.json", "weights.npz", "out/model"), {"CUDA_VISIBLE_DEVICES": ""}
 )
+_BuildFlag = Annotated[
+    Text, matching(rf"-D\w+={PLAIN_VALUE}", "a CMake definition such as -DNAME=ON, with no space")
+]
 
 
-class MegengineLite(Engine):
+class MegengineLite(Patchable, Engine):
     display_name = "MegEngine Lite"
     formats = ("onnx", "mge", "rknn")
     systems = ("linux", "android")
@@ -49,6 +53,8 @@ class MegengineLite(Engine):
     prebuilt: TreeSources | None = None
     """A folder or archive of a finished build's install/lite, to use in place of a source. An
     x86_64 board needs this."""
+    build_flags: Annotated[list[_BuildFlag], ShellWords] = Field(default=[])
+    """More CMake definitions, such as `-DMGE_ENABLE_LOGGING=OFF`. A value cannot hold a space."""
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
     """The CPU threads of the smoke test."""
 
@@ -63,9 +69,10 @@ class MegengineLite(Engine):
 
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         on_npu = self.backend == "rknn"
-        if self.sources and self.prebuilt:
-            cause = "This has no effect with edgeprov_megengine_lite_prebuilt. Remove one of them."
-            yield "sources", cause
+        for option in ("sources", "patches", "build_flags"):
+            if self.prebuilt and getattr(self, option):
+                other = "edgeprov_megengine_lite_prebuilt"
+                yield option, f"This has no effect with {other}. Remove one of them."
         if target.arch == "x86_64" and (on_npu or not self.prebuilt):
             yield "", "The engine is built for Arm only. Give a virtual board an Arm edgeprov_arch."
         if on_npu and target.system != "android":
@@ -82,7 +89,13 @@ class MegengineLite(Engine):
         if self.prebuilt:
             built = recipe.prebuilt(self.backend, self.prebuilt, toolchain)
         else:
-            built = recipe.built(self.backend, self.sources, toolchain)
+            built = recipe.built(
+                self.backend,
+                self.sources,
+                toolchain,
+                patch_files=self.patches,
+                flags=self.build_flags,
+            )
         flags = ["-isystem", f"{built.name}/include/lite"]
         if on_npu:
             flags.append("-DRKNN")

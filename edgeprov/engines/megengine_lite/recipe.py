@@ -47,16 +47,25 @@ _JOBS = Edit(
 )
 
 
-def built(backend: Backend, sources: Sequence[Source] | None, toolchain: Toolchain) -> Build:
+def built(
+    backend: Backend,
+    sources: Sequence[Source] | None,
+    toolchain: Toolchain,
+    *,
+    patch_files: Sequence[Path],
+    flags: Sequence[str],
+) -> Build:
     script = f"{_SCRIPTS}/cross_build_{toolchain.system}_arm_inference.sh"
-    abi, env = ANDROID_ABIS[toolchain.arch], {}
+    abi, env, options = ANDROID_ABIS[toolchain.arch], {}, []
     if toolchain.ndk:
-        options = ["-DANDROID_NATIVE_API_LEVEL=24"]
+        options.append("-DANDROID_NATIVE_API_LEVEL=24")
         if backend == "rknn":
             options.append("-DLITE_BUILD_WITH_RKNPU=ON")
-        env = {"NDK_ROOT": f"$WORK/{toolchain.ndk.link}", "EXTRA_CMAKE_ARGS": " ".join(options)}
+        env["NDK_ROOT"] = f"$WORK/{toolchain.ndk.link}"
     elif toolchain.arch == "armhf":
         abi += "-hardfp"
+    if options or flags:
+        env["EXTRA_CMAKE_ARGS"] = " ".join([*options, *flags])
     installed = f"{SOURCE}/build_dir/*/*/Release/install/lite"
     return Upstream(
         sources=sources or [_UPSTREAM],
@@ -66,6 +75,8 @@ def built(backend: Backend, sources: Sequence[Source] | None, toolchain: Toolcha
         commands=[Command(("bash", script, "-a", abi), env, SOURCE)],
         products={f"{installed}/include/*": "include", f"{installed}/lib/*/{_LIBRARY}": "lib"},
         check=lambda tree: _require(backend, tree / "lite/src", b"rknn_api.h"),
+        patch_files=patch_files,
+        cmake_flags=flags,
         license=_LICENSE,
     ).build(_NAME, _TITLE, toolchain.with_packages(*_TOOLS))
 

@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.platforms.arch import SYSTEM_NAMES, Arch, System
 from edgeprov.sources.alternatives import TreeSources
 from edgeprov.sources.trees import GitSource
-from edgeprov.util.fields import AnyCase, BoardPath, StrictModel, Text, matching
+from edgeprov.util.fields import AnyCase, BoardPath, Text, matching
 
 VERSION = "v2.13-rc"
 """The version of both the library and opt. No newer opt is published for a maintained Python."""
@@ -19,9 +20,12 @@ _ARCHES: dict[System, tuple[Arch, ...]] = {
     "macos": ("arm64", "x86_64"),
     "windows": ("x86_64",),
 }
+_BuildFlag = Annotated[
+    Text, matching(rf"--\w+={PLAIN_VALUE}|\w+", "an argument such as --with_cv=ON")
+]
 
 
-class PaddleLiteOptions(StrictModel):
+class PaddleLiteOptions(Patchable):
     sources: TreeSources | None = None
     """Where to get the source of v2.13-rc. The default is upstream's git. Full builds and macOS
     builds need the submodules."""
@@ -37,6 +41,8 @@ class PaddleLiteOptions(StrictModel):
     with_precision_profile: bool = False
     """Print the mean and deviation of each operator's output. This needs a `full` build with
     logging."""
+    build_flags: Annotated[list[_BuildFlag], ShellWords] = Field(default=[])
+    """More arguments for upstream's build script, such as `--with_cv=ON`."""
     visual_studio: Literal[2015, 2017, 2019] = 2019
     """For Windows: the release of Visual Studio."""
     vcvarsall: Annotated[Text, matching(r"[A-Za-z]:\\.*", "a path such as C:\\...")] | None = None

@@ -99,6 +99,7 @@ def build(options: PaddleLiteOptions, toolchain: Toolchain) -> Build:
         products=products,
         files=files,
         runtime=["libgomp.so.1"] if system == "linux" else [],
+        patch_files=options.patches,
         license="Apache-2.0",
     ).build("paddle_lite", f"Paddle Lite {VERSION}", toolchain.with_packages(*tools))
 
@@ -112,7 +113,7 @@ def _as_parsed(word: str, system: str) -> str:
 
 def _switches(options: PaddleLiteOptions) -> list[str]:
     chosen = [f"--{name}={'ON' if getattr(options, name) else 'OFF'}" for name in _SWITCHES]
-    return ["--with_opencl=ON", *chosen]
+    return ["--with_opencl=ON", *chosen, *options.build_flags]
 
 
 def _libraries(full: bool, suffix: str) -> list[str]:
@@ -173,7 +174,7 @@ def _windows(options: PaddleLiteOptions, toolchain: Toolchain) -> _Script:
         words.append(f"use_vs{options.visual_studio}")
     return _Script(
         path=_BATCH_FILE,
-        words=words,
+        words=words + options.build_flags,
         output="build.lite.x86.opencl/inference_lite_lib",
         libraries=[f"libpaddle_api_{api}_bundled.lib" for api in ("light", "full")],
     )

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import SOURCE
@@ -59,7 +60,12 @@ _EDITS = [
 
 
 def build(
-    sources: Sequence[Source] | None, acl_sources: Sequence[Source] | None, toolchain: Toolchain
+    sources: Sequence[Source] | None,
+    acl_sources: Sequence[Source] | None,
+    toolchain: Toolchain,
+    *,
+    patch_files: Sequence[Path],
+    flags: Sequence[str],
 ) -> Build:
     acl = recipe.private_copy(_ACL, acl_sources, toolchain, "edgeprov_tengine_acl_sources")
     settings = {
@@ -77,9 +83,10 @@ def build(
     }
     kind = "native" if toolchain.native else "cross"
     config = f"default_config/{settings['ARCH_TYPE'].lower()}_linux_{kind}.config"
+    settings |= {name: shlex.quote(value) for name, value in (f.split("=", 1) for f in flags)}
     # Warnings stay on: a function without its `return` can crash when GCC 8 or newer optimises it.
-    flags = [*_ACL.forced_includes, "-include", "functional", "-fpermissive"]
-    compile_example = [toolchain.cxx, "-std=c++11", "-O2", *flags]
+    cxx_flags = [*_ACL.forced_includes, "-include", "functional", "-fpermissive"]
+    compile_example = [toolchain.cxx, "-std=c++11", "-O2", *cxx_flags]
     compile_example += ["-Iinstall/include", "-Iexamples/common", *_EXAMPLE]
     compile_example += ["-Linstall/lib", "-Wl,-rpath-link,install/lib", "-ltengine", "-lhclcpu"]
     compile_example += ["-pthread", "-o", "MSSD"]
@@ -106,7 +113,7 @@ def build(
             Command(("ln", "-sfn", ".", f"{acl.name}/include/include")),
             Command(
                 ("bash", "./linux_build.sh", config, "$JOBS"),
-                {"CXXFLAGS": " ".join(flags)},  # CONFIG_OPT_CFLAGS would reach the C files too.
+                {"CXXFLAGS": " ".join(cxx_flags)},  # CONFIG_OPT_CFLAGS would reach the C files too.
                 SOURCE,
             ),
             Command(tuple(compile_example), cwd=SOURCE),
@@ -118,5 +125,6 @@ def build(
             **recipe.private_products(acl),
         },
         runtime=["libprotobuf.so"],
+        patch_files=patch_files,
         license="Apache-2.0",
     ).build("tengine", "Tengine", toolchain.with_packages(*_TOOLS, libraries=(PROTOBUF,)), (acl,))

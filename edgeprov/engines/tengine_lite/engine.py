@@ -13,6 +13,7 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import base, ssd
 from edgeprov.engines.base import Engine, Target
+from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.tengine_lite import recipe
@@ -52,7 +53,7 @@ _FALLBACK_PATTERNS = (
 _CONVERTER_ERROR = re.compile(r"^.*(file: .* failed|Could not open|cannot find save).*$", re.M)
 
 
-class TengineLite(Engine):
+class TengineLite(Patchable, Engine):
     display_name = "Tengine Lite"
     formats = ("caffe",)
     detects = True
@@ -70,6 +71,8 @@ class TengineLite(Engine):
     cmake: FileSources | None = None
     """A wheel of PyPI's `cmake`, as `url` or `file` sources. By default, builds for Ubuntu 18.04
     download one, and other builds use their release's CMake."""
+    build_flags: CmakeFlags = Field(default=[])
+    """More CMake definitions, such as `-DTENGINE_DEBUG_TIME=ON`."""
     threads: Annotated[int, Field(ge=1)] = 1
     """The number of CPU threads in the smoke test."""
 
@@ -87,7 +90,15 @@ class TengineLite(Engine):
         yield from ssd.conflicts(target.model)
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        built = recipe.library(self.backend, self.sources, self.acl_sources, self.cmake, toolchain)
+        built = recipe.library(
+            self.backend,
+            self.sources,
+            self.acl_sources,
+            self.cmake,
+            toolchain,
+            patch_files=self.patches,
+            flags=self.build_flags,
+        )
         network = self._model(model, toolchain)
         program = f"{built.name}/bin/{recipe.EXAMPLE}"
         arguments = ("-m", f"{network.name}/{_TMFILE}", "-i", f"{network.name}/{PICTURE}")
@@ -102,7 +113,7 @@ class TengineLite(Engine):
         )
 
     def _model(self, model: Model, toolchain: Toolchain) -> Build:
-        converter = recipe.converter(self.sources, toolchain.controller)
+        converter = recipe.converter(self.sources, self.patches, toolchain.controller)
         on_gpu = _ON_GPU[self.backend]
         argv = [f"{converter.name}/bin/convert_tool", "-f", "caffe", "-p", ssd.PROTOTXT]
         argv += ["-m", f"{FOLDER}/{ssd.CAFFEMODEL}", "-o", f"out/{_TMFILE}"]

@@ -1,6 +1,7 @@
 """Tengine Lite's builds, by upstream's CMake files. This project has never run them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from edgeprov.builds import cmake
@@ -84,6 +85,9 @@ def library(
     acl_sources: Sequence[Source] | None,
     cmake_wheels: Sequence[PinnedFile] | None,
     toolchain: Toolchain,
+    *,
+    patch_files: Sequence[Path],
+    flags: Sequence[str],
 ) -> Build:
     options = _COMMON | {f"TENGINE_ENABLE_{backend.upper()}": "ON"}
     relies_on: dict[str, list[str]] = {f"examples/{EXAMPLE}.c": ["detect result num"]}
@@ -126,14 +130,18 @@ def library(
         setting=_SETTING,
         relies_on=relies_on | _declared(options),
         edits=_EDITS[backend],
-        commands=[*first, *_configure_and_make(options, programs, env)],
+        commands=[*first, *_configure_and_make(options, programs, env, flags)],
         products=products,
         runtime=["libgomp.so.1"],
+        patch_files=patch_files,
+        cmake_flags=flags,
         license="Apache-2.0",
     ).build("tengine_lite", "Tengine Lite", toolchain.with_packages(CMAKE, MAKE), tuple(needs))
 
 
-def converter(sources: Sequence[Source] | None, controller: Controller) -> Build:
+def converter(
+    sources: Sequence[Source] | None, patch_files: Sequence[Path], controller: Controller
+) -> Build:
     """Describe the converter's build. It runs on the controller, and serves every board."""
     options = _COMMON | {"TENGINE_BUILD_CONVERT_TOOL": "ON", "TENGINE_BUILD_EXAMPLES": "OFF"}
     own = Toolchain(controller.arch, controller=controller)
@@ -146,6 +154,7 @@ def converter(sources: Sequence[Source] | None, controller: Controller) -> Build
         commands=_configure_and_make(options, ["convert_tool"], {}),
         products={f"{SOURCE}/build/tools/convert_tool/convert_tool": "bin"},
         runtime=["libprotobuf.so"],
+        patch_files=patch_files,
         license="Apache-2.0",
     ).build("tengine_lite-converter", "Tengine Lite's converter", toolchain)
 
@@ -163,11 +172,11 @@ def _declared(options: dict[str, str]) -> dict[str, list[str]]:
 
 
 def _configure_and_make(
-    options: dict[str, str], targets: list[str], env: dict[str, str]
+    options: dict[str, str], targets: list[str], env: dict[str, str], flags: Sequence[str] = ()
 ) -> list[Command]:
     """Return the commands that build only these targets. `make install` would build much more."""
     definitions = [f"-D{name}={value}" for name, value in options.items()]
     return [
-        Command(("cmake", "-S", ".", "-B", "build", *definitions), env, SOURCE),
+        Command(("cmake", "-S", ".", "-B", "build", *definitions, *flags), env, SOURCE),
         Command(("make", "-C", "build", "-j$JOBS", *targets), cwd=SOURCE),
     ]

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, Field
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import smoke_program
 from edgeprov.engines.base import Engine, Target
+from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.engine_setup import KERNELS, EngineSetup, toolchain_evidence
 from edgeprov.engines.output import Inference, RunOutput, Split
 from edgeprov.engines.records import Records
@@ -32,7 +33,7 @@ def _dependency(name: str) -> str:
     return name
 
 
-class Tflite(Engine):
+class Tflite(Patchable, Engine):
     display_name = "TensorFlow Lite"
     formats = ("tflite", "onnx")
     systems = ("linux", "android")
@@ -53,6 +54,8 @@ class Tflite(Engine):
     )
     """Other sources for the dependencies in edgeprov/engines/tflite/dependencies.yml. By default
     they come from Debian's archive."""
+    build_flags: CmakeFlags = Field(default=[])
+    """More CMake definitions, such as `-DTFLITE_ENABLE_RUY=ON`."""
     xnnpack: bool = True
     """Build XNNPACK, the fast CPU back end. It runs what the GPU delegate leaves, and the test on
     the CPU alone. It does not apply to Android's libraries."""
@@ -95,6 +98,9 @@ class Tflite(Engine):
                     f"https://repo1.maven.org/maven2/org/tensorflow/{name}/2.14.0/{name}-2.14.0.aar"
                 )
                 yield option, f"Android needs this. Set it to {{url: {url}, sha256: HASH}}."
+        for option in ("patches", "build_flags"):
+            if target.system == "android" and getattr(self, option):
+                yield option, "Android gets Google's finished libraries. Remove this variable."
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         sources, network = self.sources or recipe.SOURCES, tflite_model.build(model)
@@ -102,7 +108,14 @@ class Tflite(Engine):
             aars = {f"edgeprov_tflite_{option}": getattr(self, option) for option in _AARS}
             built = recipe.from_aars(sources, aars, toolchain)
         else:
-            built = recipe.built(sources, self.dependencies, toolchain, self.xnnpack)
+            built = recipe.built(
+                sources,
+                self.dependencies,
+                toolchain,
+                xnnpack=self.xnnpack,
+                patch_files=self.patches,
+                flags=self.build_flags,
+            )
         links = [f"-l{name}" for name in recipe.LIBRARIES[toolchain.system]]
         source = Path(__file__).with_name("smoke.c")
         program = smoke_program.build(source, "TensorFlow Lite", toolchain, built, links)

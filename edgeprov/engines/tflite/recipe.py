@@ -75,7 +75,10 @@ def built(
     sources: Sequence[Source],
     own: Mapping[str, Sequence[Source]],
     toolchain: Toolchain,
+    *,
     xnnpack: bool,
+    patch_files: Sequence[Path],
+    flags: Sequence[str],
 ) -> Build:
     def finish(ctx: BuildContext) -> None:
         _install_headers(ctx)
@@ -92,11 +95,13 @@ def built(
             "tensorflow/lite/CMakeLists.txt": ["TFLITE_ENABLE_GPU"],
         },
         edits=_XNNPACK_EDITS if xnnpack else [],
-        commands=cmake.commands(toolchain, "tensorflowlite", options),
+        commands=cmake.commands(toolchain, "tensorflowlite", options, flags),
         products={"build/libtensorflowlite.so": "lib"},
         files={name: (_HERE / name).read_text() for name in ("CMakeLists.txt", "ruy_support.cc")},
         dependencies=[material(name, own, toolchain.arch) for name in names],
         finish=finish,
+        patch_files=patch_files,
+        cmake_flags=flags,
         license=_LICENSE,
     ).build("tflite", f"{_TITLE} {VERSION}", toolchain.with_packages(*tools))
 

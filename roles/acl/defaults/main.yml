@@ -126,6 +126,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_acl_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_acl_patches: []
+
 # The release of Compute Library, from "19.02" on, in quotes. A source of another release is
 # refused.
 # edgeprov_acl_version: "24.11"
@@ -152,6 +155,9 @@
 # scons's `arch`, such as arm64-v8.2-a. The default is the board's baseline: arm64-v8a, armv7a or
 # x86_64.
 # edgeprov_acl_arch:
+
+# More scons variables, such as `logging=1`. `extra_cxx_flags` is added to edgeprov's own.
+# edgeprov_acl_build_flags: []
 
 # Run the smoke test in half precision. The device must support that.
 # edgeprov_acl_fp16: false

@@ -169,6 +169,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_acl_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_acl_version:
         description: The release of Compute Library, from "19.02" on, in quotes. A source
           of another release is refused.
@@ -203,6 +208,11 @@ argument_specs:
         description: 'scons''s C(arch), such as arm64-v8.2-a. The default is the board''s
           baseline: arm64-v8a, armv7a or x86_64.'
         type: str
+      edgeprov_acl_build_flags:
+        description: More scons variables, such as C(logging=1). C(extra_cxx_flags) is
+          added to edgeprov's own.
+        type: raw
+        default: []
       edgeprov_acl_fp16:
         description: Run the smoke test in half precision. The device must support that.
         type: bool

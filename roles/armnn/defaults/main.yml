@@ -126,6 +126,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_armnn_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_armnn_patches: []
+
 # Where to get the source of Arm NN 23.08. The default is Debian's tarball, and then upstream's git.
 # edgeprov_armnn_sources:
 
@@ -135,6 +138,9 @@
 # Other sources for `flatbuffers` and `tensorflow`, whose headers describe a .tflite file. By
 # default they come from Debian's archive.
 # edgeprov_armnn_dependencies: {}
+
+# More CMake definitions, such as `-DCMAKE_CXX_FLAGS=-fstack-protector-strong`.
+# edgeprov_armnn_build_flags: []
 
 # The smoke test fails if the GPU gets a smaller percentage of the layers.
 # edgeprov_armnn_min_delegated: 90

@@ -169,6 +169,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_armnn_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_armnn_sources:
         description: Where to get the source of Arm NN 23.08. The default is Debian's tarball,
           and then upstream's git.
@@ -181,6 +186,10 @@ argument_specs:
           describe a .tflite file. By default they come from Debian's archive.
         type: raw
         default: {}
+      edgeprov_armnn_build_flags:
+        description: More CMake definitions, such as C(-DCMAKE_CXX_FLAGS=-fstack-protector-strong).
+        type: raw
+        default: []
       edgeprov_armnn_min_delegated:
         description: The smoke test fails if the GPU gets a smaller percentage of the layers.
         type: int

@@ -127,6 +127,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_megengine_lite_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_megengine_lite_patches: []
+
 # `mge` runs on the CPU. `rknn` is for Android, and needs a source that has that back end. One of
 # `mge`, `rknn`.
 # edgeprov_megengine_lite_backend: mge
@@ -137,6 +140,9 @@
 # A folder or archive of a finished build's install/lite, to use in place of a source. An x86_64
 # board needs this.
 # edgeprov_megengine_lite_prebuilt:
+
+# More CMake definitions, such as `-DMGE_ENABLE_LOGGING=OFF`. A value cannot hold a space.
+# edgeprov_megengine_lite_build_flags: []
 
 # The CPU threads of the smoke test.
 # edgeprov_megengine_lite_threads: 1

@@ -169,6 +169,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_megengine_lite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_megengine_lite_backend:
         description: C(mge) runs on the CPU. C(rknn) is for Android, and needs a source
           that has that back end. One of C(mge), C(rknn).
@@ -182,6 +187,11 @@ argument_specs:
         description: A folder or archive of a finished build's install/lite, to use in
           place of a source. An x86_64 board needs this.
         type: raw
+      edgeprov_megengine_lite_build_flags:
+        description: More CMake definitions, such as C(-DMGE_ENABLE_LOGGING=OFF). A value
+          cannot hold a space.
+        type: raw
+        default: []
       edgeprov_megengine_lite_threads:
         description: The CPU threads of the smoke test.
         type: int

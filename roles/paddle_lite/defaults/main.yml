@@ -126,6 +126,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_paddle_lite_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_paddle_lite_patches: []
+
 # Where to get the source of v2.13-rc. The default is upstream's git. Full builds and macOS builds
 # need the submodules.
 # edgeprov_paddle_lite_sources:
@@ -146,6 +149,9 @@
 
 # Print the mean and deviation of each operator's output. This needs a `full` build with logging.
 # edgeprov_paddle_lite_with_precision_profile: false
+
+# More arguments for upstream's build script, such as `--with_cv=ON`.
+# edgeprov_paddle_lite_build_flags: []
 
 # For Windows: the release of Visual Studio. One of `2015`, `2017`, `2019`.
 # edgeprov_paddle_lite_visual_studio: 2019

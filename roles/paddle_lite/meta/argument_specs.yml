@@ -169,6 +169,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_paddle_lite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_paddle_lite_sources:
         description: Where to get the source of v2.13-rc. The default is upstream's git.
           Full builds and macOS builds need the submodules.
@@ -197,6 +202,10 @@ argument_specs:
           a C(full) build with logging.
         type: bool
         default: false
+      edgeprov_paddle_lite_build_flags:
+        description: More arguments for upstream's build script, such as C(--with_cv=ON).
+        type: raw
+        default: []
       edgeprov_paddle_lite_visual_studio:
         description: 'For Windows: the release of Visual Studio. One of C(2015), C(2017),
           C(2019).'

@@ -160,6 +160,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_acl_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_acl_patches: []
+
 # The release of Compute Library, from "19.02" on, in quotes. A source of another release is
 # refused.
 # edgeprov_acl_version: "24.11"
@@ -187,6 +190,9 @@
 # x86_64.
 # edgeprov_acl_arch:
 
+# More scons variables, such as `logging=1`. `extra_cxx_flags` is added to edgeprov's own.
+# edgeprov_acl_build_flags: []
+
 # Run the smoke test in half precision. The device must support that.
 # edgeprov_acl_fp16: false
 
@@ -206,11 +212,17 @@
 # The cores that the smoke test on the GPU is pinned to. With none, it is not pinned.
 # edgeprov_tengine_cores: [0]
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_tengine_patches: []
+
 # Where to get the source. The default is upstream's git, at a commit of release 1.12.
 # edgeprov_tengine_sources:
 
 # Where to get the source of Compute Library 19.02, which Tengine links.
 # edgeprov_tengine_acl_sources:
+
+# More settings for the configuration of `linux_build.sh`, such as `CONFIG_OPT_CFLAGS=-O3`.
+# edgeprov_tengine_build_flags: []
 
 # GPU_CONCAT: run Concat on the GPU. MobileNet-SSD needs it off.
 # edgeprov_tengine_gpu_concat: false
@@ -230,6 +242,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_tengine_lite_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_tengine_lite_patches: []
+
 # The GPU back end. `acl` uses a private Compute Library 20.05, and is for Arm only. `opencl` uses
 # Tengine's own kernels, and needs an OpenCL device of the GPU type. One of `acl`, `opencl`.
 # edgeprov_tengine_lite_backend: acl
@@ -244,6 +259,9 @@
 # download one, and other builds use their release's CMake.
 # edgeprov_tengine_lite_cmake:
 
+# More CMake definitions, such as `-DTENGINE_DEBUG_TIME=ON`.
+# edgeprov_tengine_lite_build_flags: []
+
 # The number of CPU threads in the smoke test.
 # edgeprov_tengine_lite_threads: 1
 
@@ -252,6 +270,9 @@
 
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_paddle_lite_cores: []
+
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_paddle_lite_patches: []
 
 # Where to get the source of v2.13-rc. The default is upstream's git. Full builds and macOS builds
 # need the submodules.
@@ -273,6 +294,9 @@
 
 # Print the mean and deviation of each operator's output. This needs a `full` build with logging.
 # edgeprov_paddle_lite_with_precision_profile: false
+
+# More arguments for upstream's build script, such as `--with_cv=ON`.
+# edgeprov_paddle_lite_build_flags: []
 
 # For Windows: the release of Visual Studio. One of `2015`, `2017`, `2019`.
 # edgeprov_paddle_lite_visual_studio: 2019
@@ -312,6 +336,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_tflite_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_tflite_patches: []
+
 # Where to get the source of TensorFlow 2.14. The default is Debian's tarball, and then upstream's
 # git.
 # edgeprov_tflite_sources:
@@ -319,6 +346,9 @@
 # Other sources for the dependencies in edgeprov/engines/tflite/dependencies.yml. By default they
 # come from Debian's archive.
 # edgeprov_tflite_dependencies: {}
+
+# More CMake definitions, such as `-DTFLITE_ENABLE_RUY=ON`.
+# edgeprov_tflite_build_flags: []
 
 # Build XNNPACK, the fast CPU back end. It runs what the GPU delegate leaves, and the test on the
 # CPU alone. It does not apply to Android's libraries.
@@ -365,6 +395,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_armnn_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_armnn_patches: []
+
 # Where to get the source of Arm NN 23.08. The default is Debian's tarball, and then upstream's git.
 # edgeprov_armnn_sources:
 
@@ -374,6 +407,9 @@
 # Other sources for `flatbuffers` and `tensorflow`, whose headers describe a .tflite file. By
 # default they come from Debian's archive.
 # edgeprov_armnn_dependencies: {}
+
+# More CMake definitions, such as `-DCMAKE_CXX_FLAGS=-fstack-protector-strong`.
+# edgeprov_armnn_build_flags: []
 
 # The smoke test fails if the GPU gets a smaller percentage of the layers.
 # edgeprov_armnn_min_delegated: 90
@@ -436,6 +472,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_megengine_lite_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_megengine_lite_patches: []
+
 # `mge` runs on the CPU. `rknn` is for Android, and needs a source that has that back end. One of
 # `mge`, `rknn`.
 # edgeprov_megengine_lite_backend: mge
@@ -446,6 +485,9 @@
 # A folder or archive of a finished build's install/lite, to use in place of a source. An x86_64
 # board needs this.
 # edgeprov_megengine_lite_prebuilt:
+
+# More CMake definitions, such as `-DMGE_ENABLE_LOGGING=OFF`. A value cannot hold a space.
+# edgeprov_megengine_lite_build_flags: []
 
 # The CPU threads of the smoke test.
 # edgeprov_megengine_lite_threads: 1

@@ -210,6 +210,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_acl_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_acl_version:
         description: The release of Compute Library, from "19.02" on, in quotes. A source
           of another release is refused.
@@ -244,6 +249,11 @@ argument_specs:
         description: 'scons''s C(arch), such as arm64-v8.2-a. The default is the board''s
           baseline: arm64-v8a, armv7a or x86_64.'
         type: str
+      edgeprov_acl_build_flags:
+        description: More scons variables, such as C(logging=1). C(extra_cxx_flags) is
+          added to edgeprov's own.
+        type: raw
+        default: []
       edgeprov_acl_fp16:
         description: Run the smoke test in half precision. The device must support that.
         type: bool
@@ -274,6 +284,11 @@ argument_specs:
         type: raw
         default:
           - 0
+      edgeprov_tengine_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_tengine_sources:
         description: Where to get the source. The default is upstream's git, at a commit
           of release 1.12.
@@ -281,6 +296,11 @@ argument_specs:
       edgeprov_tengine_acl_sources:
         description: Where to get the source of Compute Library 19.02, which Tengine links.
         type: raw
+      edgeprov_tengine_build_flags:
+        description: More settings for the configuration of C(linux_build.sh), such as
+          C(CONFIG_OPT_CFLAGS=-O3).
+        type: raw
+        default: []
       edgeprov_tengine_gpu_concat:
         description: 'GPU_CONCAT: run Concat on the GPU. MobileNet-SSD needs it off.'
         type: bool
@@ -308,6 +328,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_tengine_lite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_tengine_lite_backend:
         description: The GPU back end. C(acl) uses a private Compute Library 20.05, and
           is for Arm only. C(opencl) uses Tengine's own kernels, and needs an OpenCL device
@@ -326,6 +351,10 @@ argument_specs:
         description: A wheel of PyPI's C(cmake), as C(url) or C(file) sources. By default,
           builds for Ubuntu 18.04 download one, and other builds use their release's CMake.
         type: raw
+      edgeprov_tengine_lite_build_flags:
+        description: More CMake definitions, such as C(-DTENGINE_DEBUG_TIME=ON).
+        type: raw
+        default: []
       edgeprov_tengine_lite_threads:
         description: The number of CPU threads in the smoke test.
         type: int
@@ -339,6 +368,11 @@ argument_specs:
       edgeprov_paddle_lite_cores:
         description: The CPU cores that the smoke test is pinned to, with taskset. By default
           it is not pinned.
+        type: raw
+        default: []
+      edgeprov_paddle_lite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
         type: raw
         default: []
       edgeprov_paddle_lite_sources:
@@ -369,6 +403,10 @@ argument_specs:
           a C(full) build with logging.
         type: bool
         default: false
+      edgeprov_paddle_lite_build_flags:
+        description: More arguments for upstream's build script, such as C(--with_cv=ON).
+        type: raw
+        default: []
       edgeprov_paddle_lite_visual_studio:
         description: 'For Windows: the release of Visual Studio. One of C(2015), C(2017),
           C(2019).'
@@ -419,6 +457,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_tflite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_tflite_sources:
         description: Where to get the source of TensorFlow 2.14. The default is Debian's
           tarball, and then upstream's git.
@@ -428,6 +471,10 @@ argument_specs:
           By default they come from Debian's archive.
         type: raw
         default: {}
+      edgeprov_tflite_build_flags:
+        description: More CMake definitions, such as C(-DTFLITE_ENABLE_RUY=ON).
+        type: raw
+        default: []
       edgeprov_tflite_xnnpack:
         description: Build XNNPACK, the fast CPU back end. It runs what the GPU delegate
           leaves, and the test on the CPU alone. It does not apply to Android's libraries.
@@ -493,6 +540,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_armnn_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_armnn_sources:
         description: Where to get the source of Arm NN 23.08. The default is Debian's tarball,
           and then upstream's git.
@@ -505,6 +557,10 @@ argument_specs:
           describe a .tflite file. By default they come from Debian's archive.
         type: raw
         default: {}
+      edgeprov_armnn_build_flags:
+        description: More CMake definitions, such as C(-DCMAKE_CXX_FLAGS=-fstack-protector-strong).
+        type: raw
+        default: []
       edgeprov_armnn_min_delegated:
         description: The smoke test fails if the GPU gets a smaller percentage of the layers.
         type: int
@@ -590,6 +646,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_megengine_lite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_megengine_lite_backend:
         description: C(mge) runs on the CPU. C(rknn) is for Android, and needs a source
           that has that back end. One of C(mge), C(rknn).
@@ -603,6 +664,11 @@ argument_specs:
         description: A folder or archive of a finished build's install/lite, to use in
           place of a source. An x86_64 board needs this.
         type: raw
+      edgeprov_megengine_lite_build_flags:
+        description: More CMake definitions, such as C(-DMGE_ENABLE_LOGGING=OFF). A value
+          cannot hold a space.
+        type: raw
+        default: []
       edgeprov_megengine_lite_threads:
         description: The CPU threads of the smoke test.
         type: int

@@ -126,11 +126,17 @@
 # The cores that the smoke test on the GPU is pinned to. With none, it is not pinned.
 # edgeprov_tengine_cores: [0]
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_tengine_patches: []
+
 # Where to get the source. The default is upstream's git, at a commit of release 1.12.
 # edgeprov_tengine_sources:
 
 # Where to get the source of Compute Library 19.02, which Tengine links.
 # edgeprov_tengine_acl_sources:
+
+# More settings for the configuration of `linux_build.sh`, such as `CONFIG_OPT_CFLAGS=-O3`.
+# edgeprov_tengine_build_flags: []
 
 # GPU_CONCAT: run Concat on the GPU. MobileNet-SSD needs it off.
 # edgeprov_tengine_gpu_concat: false

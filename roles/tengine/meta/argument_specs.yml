@@ -170,6 +170,11 @@ argument_specs:
         type: raw
         default:
           - 0
+      edgeprov_tengine_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_tengine_sources:
         description: Where to get the source. The default is upstream's git, at a commit
           of release 1.12.
@@ -177,6 +182,11 @@ argument_specs:
       edgeprov_tengine_acl_sources:
         description: Where to get the source of Compute Library 19.02, which Tengine links.
         type: raw
+      edgeprov_tengine_build_flags:
+        description: More settings for the configuration of C(linux_build.sh), such as
+          C(CONFIG_OPT_CFLAGS=-O3).
+        type: raw
+        default: []
       edgeprov_tengine_gpu_concat:
         description: 'GPU_CONCAT: run Concat on the GPU. MobileNet-SSD needs it off.'
         type: bool

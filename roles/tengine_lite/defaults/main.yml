@@ -126,6 +126,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_tengine_lite_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_tengine_lite_patches: []
+
 # The GPU back end. `acl` uses a private Compute Library 20.05, and is for Arm only. `opencl` uses
 # Tengine's own kernels, and needs an OpenCL device of the GPU type. One of `acl`, `opencl`.
 # edgeprov_tengine_lite_backend: acl
@@ -139,6 +142,9 @@
 # A wheel of PyPI's `cmake`, as `url` or `file` sources. By default, builds for Ubuntu 18.04
 # download one, and other builds use their release's CMake.
 # edgeprov_tengine_lite_cmake:
+
+# More CMake definitions, such as `-DTENGINE_DEBUG_TIME=ON`.
+# edgeprov_tengine_lite_build_flags: []
 
 # The number of CPU threads in the smoke test.
 # edgeprov_tengine_lite_threads: 1

@@ -169,6 +169,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_tengine_lite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_tengine_lite_backend:
         description: The GPU back end. C(acl) uses a private Compute Library 20.05, and
           is for Arm only. C(opencl) uses Tengine's own kernels, and needs an OpenCL device
@@ -187,6 +192,10 @@ argument_specs:
         description: A wheel of PyPI's C(cmake), as C(url) or C(file) sources. By default,
           builds for Ubuntu 18.04 download one, and other builds use their release's CMake.
         type: raw
+      edgeprov_tengine_lite_build_flags:
+        description: More CMake definitions, such as C(-DTENGINE_DEBUG_TIME=ON).
+        type: raw
+        default: []
       edgeprov_tengine_lite_threads:
         description: The number of CPU threads in the smoke test.
         type: int

@@ -126,6 +126,9 @@
 # The CPU cores that the smoke test is pinned to, with taskset. By default it is not pinned.
 # edgeprov_tflite_cores: []
 
+# Patch files for the engine's source, as `git diff` writes them. They are applied in order.
+# edgeprov_tflite_patches: []
+
 # Where to get the source of TensorFlow 2.14. The default is Debian's tarball, and then upstream's
 # git.
 # edgeprov_tflite_sources:
@@ -133,6 +136,9 @@
 # Other sources for the dependencies in edgeprov/engines/tflite/dependencies.yml. By default they
 # come from Debian's archive.
 # edgeprov_tflite_dependencies: {}
+
+# More CMake definitions, such as `-DTFLITE_ENABLE_RUY=ON`.
+# edgeprov_tflite_build_flags: []
 
 # Build XNNPACK, the fast CPU back end. It runs what the GPU delegate leaves, and the test on the
 # CPU alone. It does not apply to Android's libraries.

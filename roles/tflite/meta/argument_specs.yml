@@ -169,6 +169,11 @@ argument_specs:
           it is not pinned.
         type: raw
         default: []
+      edgeprov_tflite_patches:
+        description: Patch files for the engine's source, as C(git diff) writes them. They
+          are applied in order.
+        type: raw
+        default: []
       edgeprov_tflite_sources:
         description: Where to get the source of TensorFlow 2.14. The default is Debian's
           tarball, and then upstream's git.
@@ -178,6 +183,10 @@ argument_specs:
           By default they come from Debian's archive.
         type: raw
         default: {}
+      edgeprov_tflite_build_flags:
+        description: More CMake definitions, such as C(-DTFLITE_ENABLE_RUY=ON).
+        type: raw
+        default: []
       edgeprov_tflite_xnnpack:
         description: Build XNNPACK, the fast CPU back end. It runs what the GPU delegate
           leaves, and the test on the CPU alone. It does not apply to Android's libraries.

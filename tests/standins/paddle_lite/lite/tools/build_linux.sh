@@ -9,7 +9,8 @@ for word; do
         --with_log=*) accept "$word" ;;
         --with_profile=*) accept "$word" ;;
         --with_precision_profile=*) accept "$word" ;;
-        --with_cv=* | --with_exception=*) accept "$word" ;;
+        --with_cv=*) accept "$word" ;;
+        --with_exception=*) accept "$word" ;;
         --arch=*) accept "$word" 'armv8|armv7hf|armv7|x86' ;;
         --toolchain=*) accept "$word" gcc ;;
         full_publish) last "$word" && kind=full ;;

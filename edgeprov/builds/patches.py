@@ -1,0 +1,54 @@
+"""The user's patch files: unified diffs, as `git diff` and `git format-patch` write them."""
+
+import codecs
+import hashlib
+import re
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from edgeprov.platforms.prerequisites import Prerequisite
+from edgeprov.util.errors import EdgeprovError
+
+_PATCH = Prerequisite("patch", "patch")
+_HUNK = re.compile(rb"^\+\+\+ .*\n@@ -[0-9].*?(\r?)$", re.MULTILINE)
+
+
+class PatchError(EdgeprovError):
+    """A patch does not apply. No other source is tried, because each has the same text."""
+
+
+def read(file: Path) -> bytes:
+    """Read a patch, without what an editor on Windows has added. Raises ValueError."""
+    content = file.read_bytes().removeprefix(codecs.BOM_UTF8) if file.is_file() else b""
+    if not (hunk := _HUNK.search(content)):
+        raise ValueError(
+            f"{file} is not a unified diff in UTF-8. Make it with `git diff --output=FILE`."
+        )
+    if hunk[1]:  # Otherwise the carriage returns belong to the lines of the source.
+        content = content.replace(b"\r\n", b"\n")
+    return content.rstrip(b"\n") + b"\n"
+
+
+def pins(files: Sequence[Path]) -> list[str]:
+    """Return the patches' part of a build key. Their order matters, and their names do not."""
+    return [f"sha256:{hashlib.sha256(read(file)).hexdigest()}" for file in files]
+
+
+def tools(files: Sequence[Path]) -> tuple[Prerequisite, ...]:
+    return (_PATCH,) if files else ()
+
+
+def apply(files: Sequence[Path], tree: Path) -> None:
+    """Patch a source tree. A hunk may have moved, but all its lines must match."""
+    flags = ["--unified", "--strip=1", "--fuzz=0", "--forward", "--batch", "--binary"]
+    flags += ["--no-backup-if-mismatch", "--reject-file=-", f"--directory={tree}"]
+    for file in files:
+        done = subprocess.run([_PATCH.require(), *flags], input=read(file), capture_output=True)
+        if done.returncode:
+            lines = (done.stdout + done.stderr).decode(errors="replace").splitlines()
+            cause = "\n  ".join(line for line in lines if not line.startswith(("|", "---")))
+            raise PatchError(
+                f"The patch {file} does not apply:\n  {cause}\n"
+                "Make it with `git diff`, from the release that edgeprov builds."
+            )
