@@ -8,3 +8,4 @@
   tasks:
     - name: Switch to the previous generation
       edgeprov.lab.rollback:
+        job: "{{ _edgeprov_job | default('') }}"

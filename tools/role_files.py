@@ -40,7 +40,7 @@ _RESULT = (
 )
 _DESCRIPTIONS = {
     "provision": [
-        "Provision the engines, the governors and the environment of a board",
+        "Provision the engines, the governors, the environment and the applications of a board",
         "Makes the board exactly what its variables describe. Engines that are not in "
         "`edgeprov_engines` are uninstalled.",
         _RESULT,
@@ -52,6 +52,11 @@ _DESCRIPTIONS = {
     ],
     "environment": [
         "Set environment variables for logins, ssh commands and services",
+        _KEEPS_THE_REST,
+        _RESULT,
+    ],
+    "apps": [
+        "Install your own applications, run their checks and start their services",
         _KEEPS_THE_REST,
         _RESULT,
     ],
@@ -102,9 +107,11 @@ def _applies(variable: Variable, role: str) -> bool:
             return name in _CONNECTING | _DEPLOYING | _GOVERNORS
         case "environment":
             return name in _CONNECTING | _DEPLOYING | {"env"}
+        case "apps":
+            return name in _CONNECTING | _DEPLOYING | {"apps", "smoke_timeout"}
         case "smoke":
             return name in _CONNECTING | _TESTING
-    return name not in _FOR_COMMANDS_ONLY | _GOVERNORS | {"env", "engines"}
+    return name not in _FOR_COMMANDS_ONLY | _GOVERNORS | {"env", "engines", "apps"}
 
 
 def _option(variable: Variable) -> dict[str, object]:

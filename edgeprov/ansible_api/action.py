@@ -20,7 +20,7 @@ from edgeprov.config import profiles
 from edgeprov.config.board import Board
 from edgeprov.models import declaration
 from edgeprov.plan.changes import PlannedChange
-from edgeprov.results.summary import change_lines, describe_smokes
+from edgeprov.results.summary import change_lines, describe_apps, describe_smokes
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.common.state import State
 from edgeprov.util import bugs, file_locks, log, masking, watchdog
@@ -93,7 +93,12 @@ class BoardAction(ActionBase):
     def show_summary(self, session: BoardSession, *lines: str) -> None:
         """Print a board's result, for users who run the playbook or a role themselves."""
         report = session.report
-        for line in [*lines, *describe_smokes(report.smoke), *report.notes]:
+        for line in [
+            *lines,
+            *describe_smokes(report.smoke),
+            *describe_apps(report.apps),
+            *report.notes,
+        ]:
             Display().display(masking.mask(f"{report.label}: {line}"))
 
     def diffs(self, session: BoardSession, changes: list[PlannedChange]) -> list[Result]:
@@ -129,6 +134,11 @@ class FirstAction(BoardAction):
         return kind.model_validate_json((self.job_folder / protocol.PARAMS_FILE).read_bytes())
 
     @property
+    def has_job(self) -> bool:
+        """Whether the command line runs the playbook. A user who runs it gives no parameters."""
+        return bool(self._task.args.get("job"))
+
+    @property
     def job_folder(self) -> Path:
         """The folder of the files that the command line has attached."""
         return Path(self._task.args["job"])
@@ -146,7 +156,7 @@ class FirstAction(BoardAction):
 
 def _public_fields(session: BoardSession) -> Result:
     """Return the fields of `edgeprov_result`. They are public: see docs/roles.md."""
-    fields = {"virtual", "changes", "generation", "smoke", "notes"}
+    fields = {"virtual", "changes", "generation", "smoke", "apps", "notes"}
     return session.report.model_dump(include=fields) | {
         "generation_changed": session.state.generation_changed,
         "failed_engines": list(session.state.failures),

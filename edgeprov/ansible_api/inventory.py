@@ -73,6 +73,7 @@ def load(
     ask_vault_pass: bool = False,
     extra_variables: Mapping[str, object] | None = None,
     needs_lock: bool = True,
+    needs_apps: bool = False,
 ) -> Lab:
     """Validate every board of an inventory, and select some. Call this once in a process."""
     listing = read_hosts(inventory, ask_vault_pass, limit)
@@ -93,6 +94,9 @@ def load(
         raise InputError(f"--limit: {limit!r} matches no board of {inventory}.")
     chosen = select(boards, board) if board else boards
     limits.require_board_count(len(chosen))
+    if needs_apps and (names := {each.name for each in chosen if each.apps}):
+        # The apps of boards that are not selected need not have been built.
+        validate([host for host in hosts if host.name in names], builders, needs_apps=True)
     return Lab(inventory.absolute(), chosen, listing.vault_password, every, extra)
 
 

@@ -113,7 +113,7 @@ def _lines_of(path: str, loader: DataLoader) -> list[str]:
 
 
 def _register_secrets(own: Mapping[str, Variable], variables: Mapping[str, Any]) -> list[str]:
-    """Register the vaulted values of edgeprov_env, and vaulted URLs. Returns the former's names.
+    """Register the vaulted values of edgeprov_env, URLs and commands. Returns the former's names.
 
     A vault may hold a whole file, so other settings, such as a profile's name, are no secrets.
     """
@@ -126,10 +126,23 @@ def _register_secrets(own: Mapping[str, Variable], variables: Mapping[str, Any])
                 if _is_vaulted(raw.get(name) if isinstance(raw, Mapping) else raw, variables):
                     names.append(name)
                     masking.register(str(value))
+        if key == "edgeprov_apps":
+            _register_commands(variable.value, raw, variables)
         for text in _texts(variable.value):
             if re.match(r"\w+://.*[?@]", text) and key != _ENV:  # It may hold a token.
                 masking.register(text)
     return names
+
+
+def _register_commands(value: object, raw: object, variables: Mapping[str, Any]) -> None:
+    """Register each command of edgeprov_apps that has a part from a vault."""
+    for key, item in value.items() if isinstance(value, dict) else ():
+        unrendered = raw.get(key) if isinstance(raw, Mapping) else raw
+        if key in ("check", "service") and isinstance(item, str):
+            if _is_vaulted(unrendered, variables):
+                masking.register(item.strip())
+        else:
+            _register_commands(item, unrendered, variables)
 
 
 def _is_vaulted(raw: object, variables: Mapping[str, Any], seen: Iterable[str] = ()) -> bool:

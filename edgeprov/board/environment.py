@@ -16,6 +16,8 @@ class Environment:
     """For each variable, the generation's folders that go in front of its earlier value."""
     variables: Mapping[str, str]
     """The user's own, and the settings of the engines and of the OpenCL driver."""
+    service_user: str = ""
+    """The user that the generation's services run as, if it has any."""
 
     @classmethod
     def of(cls, prefix: str, manifest: Manifest) -> "Environment":
@@ -25,7 +27,7 @@ class Environment:
         for engine in manifest.engines.values():
             for name, folders in engine.search_paths.items():
                 search_paths.setdefault(name, []).extend(folders)
-        return cls(layout.current(prefix), search_paths, manifest.variables)
+        return cls(layout.current(prefix), search_paths, manifest.variables, manifest.service_user)
 
     def flat(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """Return final values, for files that no shell reads and that cannot extend a variable."""

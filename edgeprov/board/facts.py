@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from edgeprov.board import boot_scripts, layout, records
 from edgeprov.board.mounts import FileSystem
+from edgeprov.board.services import Service
 from edgeprov.engines.base import Npu
 from edgeprov.platforms.abi import Abi
 
@@ -91,6 +92,7 @@ class Facts(Abi):
     android: bool = False
     android_root: Literal["adbd", "su"] | None = None
     """How edgeprov can become root on Android."""
+    user: str = ""
     home: str = ""
     shell: str = ""
     kernel: str = ""
@@ -144,6 +146,8 @@ class Facts(Abi):
     """The text of its env.sh."""
     live_links: dict[str, str] = {}
     """Its symbolic links, each with its target."""
+    services: dict[str, Service] = {}
+    """The services whose supervisors are alive."""
     manifest: records.Manifest = records.Manifest()
     proofs: records.Proofs = records.Proofs()
 

@@ -4,13 +4,13 @@ import functools
 import io
 import shlex
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edgeprov.board import clock_settings, layout
 from edgeprov.board.environment import Environment
-from edgeprov.board.records import InstalledEngine, Manifest
+from edgeprov.board.records import InstalledApp, InstalledEngine, Manifest
 from edgeprov.board.templating import render
 from edgeprov.board_tools import adapter, witness
 from edgeprov.builds.archive import pack
@@ -41,6 +41,10 @@ class Generation:
     """The environment variables of the user and of the OpenCL driver."""
     clocks: list[clock_settings.ClockSetting]
     secret_env: Collection[str] = ()
+    apps: Mapping[str, InstalledApp] = field(default_factory=dict)
+    user: str = ""
+    home: str = ""
+    """The login user and that user's home folder. They matter only to services."""
 
     @functools.cached_property
     def manifest(self) -> Manifest:
@@ -55,6 +59,8 @@ class Generation:
             governors={s.clock.device: s.wanted for s in self.clocks if s.kind == "governor"},
             limits={s.clock.device: s.wanted for s in self.clocks if s.kind == "limits"},
             adapter=adapter.NAME in self.shared_links,
+            apps=dict(sorted(self.apps.items())),
+            service_user=self.user if any(app.service for app in self.apps.values()) else "",
         )
 
     @functools.cached_property
@@ -64,17 +70,46 @@ class Generation:
     @functools.cached_property
     def files(self) -> dict[str, str]:
         arguments = shlex.join(["", *clock_settings.arguments(self.clocks)])
-        boot_script = render("boot.sh", arguments=arguments, prefix=self.prefix)
+        boot_script = render(
+            "boot.sh",
+            arguments=arguments,
+            prefix=self.prefix,
+            root=self.environment.root,
+            has_services=bool(self.manifest.services),
+        )
         return {
             "manifest.json": self.manifest.model_dump_json(indent=2) + "\n",
             "env.sh": render("env.sh", env=self.environment),
             "with-env": render("with-env", root=self.environment.root),
             "boot.sh": boot_script + source("clocks"),
+            **self._service_files(),
         }
+
+    def _service_files(self) -> dict[str, str]:
+        """Return the scripts that run the services, when edgeprov is not there to send them."""
+        if not (services := self.manifest.services):
+            return {}
+        root, functions = self.environment.root, source("lib/age") + source("lib/services")
+        start = f"set -eu -- {shlex.join([root, self.user, *services])}\numask 022\n"
+        files = {
+            "restart_services.sh": start + functions + source("restart_services"),
+            "supervisor.sh": f"root={shlex.quote(root)}\n" + functions + source("supervisor"),
+        }
+        for name, app in services.items():
+            files[f"services/{name}"] = render(
+                "service.sh",
+                root=root,
+                folder=layout.app_folder(name),
+                command=app.service,
+                user=self.user,
+                home=self.home,
+            )
+        return files
 
     @property
     def links(self) -> dict[str, str]:
         parts = {name: key for each in self.engines.values() for name, key in each.parts.items()}
+        parts |= {layout.app_folder(name): app.key for name, app in self.apps.items()}
         links = {name: layout.link_to_store(name, key) for name, key in parts.items()}
         return {**links, **self.shared_links}
 
@@ -90,6 +125,7 @@ class Generation:
     def archive(self) -> bytes:
         with TemporaryDirectory() as scratch:
             for name, text in self.files.items():
+                Path(scratch, name).parent.mkdir(exist_ok=True)
                 Path(scratch, name).write_text(text, encoding="utf-8")
                 Path(scratch, name).chmod(0o755 if text.startswith("#!") else 0o644)
             for name, target in self.links.items():

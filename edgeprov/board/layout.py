@@ -4,6 +4,7 @@ PREFIX/
   store/KEY/          One unpacked build.
   generations/ID/     One generation: env.sh, manifest.json, and links into store/.
     models/ENGINE/NAME  The link to one model, in that engine's format. This path is public.
+    apps/NAME           The link to one app's files. This path is public too.
   proofs/ID.json      The results of that generation's smoke tests.
   current             The link to the live generation.
   changes.tsv         The record of what edgeprov changed outside the prefix.
@@ -33,6 +34,11 @@ def is_folder_name(text: str) -> bool:
 def model_folder(engine: str, model: str) -> str:
     """Return a model's folder, relative to a generation."""
     return f"models/{engine}/{model}"
+
+
+def app_folder(name: str) -> str:
+    """Return an app's folder, relative to a generation."""
+    return f"apps/{name}"
 
 
 def link_to_store(name: str, key: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from edgeprov.board import boot_scripts, file_types, records
+from edgeprov.board import boot_scripts, file_types, records, services
 from edgeprov.board.facts import MAINLINE_GPU_DRIVERS, Clock, ClockKind, Facts, Library, unit_hz
 from edgeprov.board.mounts import FileSystem, MountTable
 from edgeprov.engines.base import Npu
@@ -42,6 +42,7 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
         privileged=bool(reply.lines("privileged")),
         android=bool(reply.lines("abis")),
         android_root="su" if root == "su" else "adbd" if root else None,
+        user=reply.text("user"),
         home=reply.text("home"),
         shell=reply.text("shell"),
         kernel=reply.text("kernel"),
@@ -94,6 +95,7 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
         live=reply.text("live") or None,
         live_env="".join(f"{line}\n" for line in reply.lines("env.sh")),
         live_links=dict(reply.rows("live_link", 2)),
+        services=services.parse(reply),
         manifest=records.read(records.Manifest, reply.text("manifest.json")),
         proofs=records.read(records.Proofs, reply.text("proofs")),
     )

@@ -20,6 +20,22 @@ class InstalledEngine(BaseModel):
     search_paths: dict[str, list[str]]
     variables: dict[str, str] = {}
 
+    @property
+    def models(self) -> dict[str, str]:
+        """The key of each model, by its name. Release 0.1.0 did not store the names."""
+        folders = (name for name in self.parts if name.startswith("models/"))
+        return {folder.rpartition("/")[2]: self.parts[folder] for folder in folders}
+
+
+class InstalledApp(BaseModel):
+    """One app's part of a generation. The fields after the first are those of edgeprov_apps."""
+
+    key: str
+    """The key of the store entry that holds its files."""
+    check: str | None = None
+    service: str | None = None
+    stay_up: int
+
 
 class Manifest(BaseModel):
     """generations/ID/manifest.json"""
@@ -36,6 +52,13 @@ class Manifest(BaseModel):
     """The fixed clocks, by device. Each has its two limits, as the kernel's files hold them."""
     adapter: bool = False
     """The generation has the work-group adapter on its library path."""
+    apps: dict[str, InstalledApp] = {}
+    service_user: str = ""
+    """The user that the services run as. Empty if the generation has none."""
+
+    @property
+    def services(self) -> dict[str, InstalledApp]:
+        return {name: app for name, app in self.apps.items() if app.service}
 
 
 class Proof(BaseModel):
@@ -49,10 +72,23 @@ class Proof(BaseModel):
     kernel: str = ""
     driver: list[str] = []
     """The kernel and the driver are also in the hash. They are stored to report what changed."""
+    settings: dict[str, str] = {}
+    """The same for the variables of the engine and of its smoke test."""
 
     @property
     def smokes(self) -> list[Smoke]:
         return [self.smoke, *self.more_smokes]
+
+
+class AppCheck(BaseModel):
+    """The stored result of an app's check that has passed."""
+
+    conditions: str
+    """A hash of all that the result depends on."""
+    date: str
+    kernels: int
+    """How many OpenCL kernels the witness saw."""
+    device: str | None
 
 
 class Proofs(BaseModel):
@@ -62,6 +98,11 @@ class Proofs(BaseModel):
     previous: str | None = None
     """The generation that this one replaced."""
     engines: dict[str, Proof] = {}
+    apps: dict[str, AppCheck] = {}
+    date: str | None = None
+    """When `provision` last made the generation live."""
+    unconfirmed: bool = False
+    """The generation went live, and its services have not been seen to stay up."""
 
 
 class RecordedChange(BaseModel):

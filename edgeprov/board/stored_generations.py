@@ -16,6 +16,12 @@ class StoredGeneration:
     folders: list[str]
     """The generation's own folder, and the store folders that it links to."""
 
+    @property
+    def date(self) -> str | None:
+        """When it went live. Release 0.1.0 stored only the dates of the smoke tests."""
+        tested = (proof.smoke.date for proof in self.proofs.engines.values())
+        return self.proofs.date or max(tested, default=None)
+
     def require_known_previous(self, prefix: str) -> None:
         """Raise an error if the proofs file, which names the previous generation, is unreadable."""
         if not self.proofs.model_fields_set:
@@ -54,6 +60,12 @@ class StoredGenerations:
             if layout.is_folder_name(folder)
         }
         return cls(generations, sizes)
+
+    @property
+    def once_live(self) -> list[StoredGeneration]:
+        """The generations that were not only staged. The newest is first."""
+        found = [each for each in self.generations.values() if each.proofs.model_fields_set]
+        return sorted(found, key=lambda each: each.date or "", reverse=True)
 
     def back_from(self, live: str | None) -> Iterator[StoredGeneration]:
         """Yield that generation, then the one that was live before it, and so on."""

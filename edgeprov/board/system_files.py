@@ -13,6 +13,7 @@ _PAM_ENVIRONMENT, _BASHRC = "/etc/environment", ".bashrc"
 _SYSTEMD_RUNS = "/run/systemd/system"
 _UNIT = "/etc/systemd/system/edgeprov.service"
 _UNIT_ENABLED = "/etc/systemd/system/multi-user.target.wants/edgeprov.service"
+APP_UNIT = "/etc/systemd/system/edgeprov-app@.service"
 _GENERATOR = "/etc/systemd/system-environment-generators/60-edgeprov"
 _SYSV_SCRIPT = "/etc/init.d/edgeprov"
 _SYSV_LINKS = [f"/etc/rc{level}.d/S99edgeprov" for level in range(2, 6)]
@@ -20,7 +21,7 @@ _BUSYBOX_RUNS, _BUSYBOX_SCRIPT = "/etc/init.d/rcS", "/etc/init.d/S99edgeprov"
 
 PROBED = [
     "/etc/profile.d", _PROFILE_D, _PROFILE, _PAM_ENVIRONMENT, _BASHRC,
-    _SYSTEMD_RUNS, _UNIT, _UNIT_ENABLED, _GENERATOR,
+    _SYSTEMD_RUNS, _UNIT, _UNIT_ENABLED, _GENERATOR, APP_UNIT,
     "/etc/rc2.d", _SYSV_SCRIPT, *_SYSV_LINKS, _BUSYBOX_RUNS, _BUSYBOX_SCRIPT,
 ]  # fmt: skip
 """The paths that the probe must look at."""
@@ -108,13 +109,17 @@ def _for_boot(files: SystemFiles, env: Environment, facts: Facts) -> None:
             SystemFile("file", _UNIT, render("edgeprov.service", root=env.root)),
             SystemFile("link", _UNIT_ENABLED, _UNIT),
         ]
+        if env.service_user:
+            unit = render("edgeprov-app@.service", root=env.root, user=env.service_user)
+            files.wanted.append(SystemFile("file", APP_UNIT, unit))
     elif "/etc/rc2.d" in facts.paths:
         files.wanted.append(SystemFile("program", _SYSV_SCRIPT, init_script))
         files.wanted += [SystemFile("link", link, _SYSV_SCRIPT) for link in _SYSV_LINKS]
     elif _BUSYBOX_RUNS in facts.paths:
         files.wanted.append(SystemFile("program", _BUSYBOX_SCRIPT, init_script))
     else:
+        what = "governors and the services" if env.service_user else "governors"
         files.notes.append(
-            "The governors will not survive a reboot, because edgeprov does not know the board's "
+            f"The {what} will not survive a reboot, because edgeprov does not know the board's "
             f"init system. Make it run: sh {env.root}/boot.sh"
         )

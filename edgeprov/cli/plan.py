@@ -60,6 +60,7 @@ def _probed_or_assumed(board: Board, probed: Outcome | None) -> Outcome:
         megahertz = " and ".join(map(str, values))
         report.changes.append(f"fix the {CLOCK_NAMES[kind]} clock at {megahertz} MHz")
     report.changes += [f"run the smoke test of {engine}" for engine in board.engines]
+    report.changes += [f"install the app {name}" for name in board.settings.apps]
     report.changes.append(f"switch to a new generation in {board.settings.prefix}")
     return outcome
 

@@ -1,10 +1,21 @@
 """The `rollback` command."""
 
+import re
+from dataclasses import replace
+
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.playbook import PlayOptions
 from edgeprov.cli.common import display, play
+from edgeprov.steps.rollback import RollbackParams
+from edgeprov.util.errors import InputError
 
 
-def main(lab: Lab, options: PlayOptions, *, as_json: bool) -> int:
-    report = play.report("rollback", lab, options)
+def main(lab: Lab, options: PlayOptions, *, to: str | None, as_json: bool) -> int:
+    params = RollbackParams(to=(to or "").strip().lower())
+    if to is not None and not re.fullmatch("[0-9a-f]{4,16}", params.to):
+        raise InputError(
+            f"--to: {to!r} is not a generation's id, or its first 4 or more digits. "
+            "`edgeprov generations` lists the ids."
+        )
+    report = play.report("rollback", lab, replace(options, params=params))
     return display.print_report(report, as_json, display.show_changes)

@@ -1,9 +1,7 @@
 """The `run` command: packing a user's program, and showing what came back."""
 
-import os
 import shlex
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +16,7 @@ from edgeprov.cli.common import display, outputs, play
 from edgeprov.platforms.abi import AbiRequirements
 from edgeprov.results.report import Report
 from edgeprov.steps.run import ARCHIVE, RunParams, folder_name
-from edgeprov.util import limits
+from edgeprov.util import user_files
 from edgeprov.util.errors import InputError
 
 
@@ -65,7 +63,10 @@ def _pack(program: Program, destination: Path) -> RunParams:
         raise InputError(f"--args: {error}. Quote the arguments as for a shell.") from error
     if not program.file.is_file():
         raise InputError(f"There is no file {program.file}. Name a program on this machine.")
-    _require_sendable([program.file, *program.other_files])
+    try:
+        user_files.files_at(program.file, *program.other_files)
+    except ValueError as error:
+        raise InputError(f"--send: {error}") from error
     with TemporaryDirectory(prefix="edgeprov-") as scratch:
         tree = Path(scratch)
         shutil.copyfile(program.file, tree / program.file.name)
@@ -78,31 +79,6 @@ def _pack(program: Program, destination: Path) -> RunParams:
         with (destination / ARCHIVE).open("wb") as file:
             archive.pack(tree, file)
     return RunParams(command=command, timeout_s=program.timeout_s, needs=needs)
-
-
-def _require_sendable(paths: list[Path]) -> None:
-    total = 0
-    for path in paths:
-        for file in _files(path):
-            if (total := total + file.stat().st_size) > limits.ARCHIVE_BYTES:
-                limit = limits.size(limits.ARCHIVE_BYTES)
-                raise InputError(f"With {path}, the files exceed the limit of {limit}. Send less.")
-
-
-def _files(path: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """List the files at or under a path, through symbolic links."""
-    if path.is_file():
-        yield path
-    elif not os.path.lexists(path):
-        raise InputError(f"--send: There is no {path}.")
-    elif not path.is_dir():
-        what = "is neither a file nor a folder" if path.exists() else "is a link to nothing"
-        raise InputError(f"--send: {path} {what}. Remove it.")
-    elif (real := path.resolve()) in parents:
-        raise InputError(f"--send: {path} is a link to a folder that holds it. Remove it.")
-    else:
-        for child in sorted(path.iterdir()):
-            yield from _files(child, (*parents, real))
 
 
 def _copy(paths: list[Path], tree: Path) -> None:

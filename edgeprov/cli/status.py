@@ -3,7 +3,7 @@
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.cli.common import display, play
 from edgeprov.results.report import Report
-from edgeprov.results.summary import describe_smoke
+from edgeprov.results.summary import describe_apps, describe_smoke
 
 
 def main(lab: Lab, *, as_json: bool) -> int:
@@ -15,7 +15,11 @@ def main(lab: Lab, *, as_json: bool) -> int:
 def _show(report: Report) -> None:
     for board in report.boards:
         matching = f"The board matches the inventory. Generation {board.generation} is live."
-        lines = board.drift or [matching, *map(describe_smoke, board.smoke)]
+        lines = board.drift or [
+            matching,
+            *map(describe_smoke, board.smoke),
+            *describe_apps(board.apps),
+        ]
         display.show_lines(board.label, display.error_lines(board) or lines + board.notes)
     if any(board.drift for board in report.boards):
         print("Run `edgeprov provision` to correct that.")

@@ -31,7 +31,7 @@ def provision(
     """Build, install and test the engines on boards."""
     from edgeprov.cli.provision import main
 
-    lab = call.lab(_settings(locked=locked, bundle=bundle, reboot=reboot))
+    lab = call.lab(_settings(locked=locked, bundle=bundle, reboot=reboot), needs_apps=True)
     options = call.options(ask_become_pass, check=check, diff=diff, tags=tags)
     return main(lab, options, only_failed=retry, as_json=call.json)
 
@@ -41,7 +41,7 @@ def plan(call: Call, offline: bool = False, locked: bool = False, bundle: str = 
     """Show what would be built and changed. Boards need not be switched on."""
     from edgeprov.cli.plan import main
 
-    lab = call.lab(_settings(locked=locked, bundle=bundle))
+    lab = call.lab(_settings(locked=locked, bundle=bundle), needs_apps=True)
     return main(lab, offline=offline, as_json=call.json)
 
 
@@ -85,7 +85,8 @@ def status(call: Call, locked: bool = False, bundle: str = "") -> int:
     """Show how each board differs from the inventory, and exit 1 if any does."""
     from edgeprov.cli.status import main
 
-    return main(call.lab(_settings(locked=locked, bundle=bundle)), as_json=call.json)
+    lab = call.lab(_settings(locked=locked, bundle=bundle), needs_apps=True)
+    return main(lab, as_json=call.json)
 
 
 @lab_task
@@ -202,13 +203,23 @@ def run(
 
 
 @lab_task
-def rollback(call: Call, check: bool = False, ask_become_pass: bool = False) -> int:
-    """Make each board's previous generation live again."""
+def generations(call: Call) -> int:
+    """List each board's generations, with their dates and contents."""
+    from edgeprov.cli.generations import main
+
+    return main(call.lab(needs_lock=False), as_json=call.json)
+
+
+@lab_task
+def rollback(
+    call: Call, to: str | None = None, check: bool = False, ask_become_pass: bool = False
+) -> int:
+    """Make each board's previous generation live again, or the one that you name."""
     from edgeprov.cli.rollback import main
 
     call.require_selection("rollback")
     options = call.options(ask_become_pass, check=check)
-    return main(call.lab(needs_lock=False), options, as_json=call.json)
+    return main(call.lab(needs_lock=False), options, to=to, as_json=call.json)
 
 
 @lab_task
@@ -263,7 +274,7 @@ def validate(call: Call) -> None:
     """Check a lab's inventory and profiles, without connecting to anything."""
     from edgeprov.cli.validate import main
 
-    main(call.lab(), as_json=call.json)
+    main(call.lab(needs_apps=True), as_json=call.json)
 
 
 @task

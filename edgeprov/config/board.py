@@ -7,6 +7,7 @@ from pathlib import Path
 from edgeprov.builds.bundle import Bundle
 from edgeprov.builds.toolchain import Controller, Machine
 from edgeprov.config import builders
+from edgeprov.config.apps import App
 from edgeprov.config.lockfile import Lockfile
 from edgeprov.config.profiles import Profile
 from edgeprov.config.scope import FULL, Scope
@@ -37,6 +38,8 @@ class Board:
     """The board is a virtual one that edgeprov itself runs."""
     engine_options: Mapping[str, Engine] = field(default_factory=dict)
     """Every engine with its options, whether this run installs it or not."""
+    apps: Mapping[str, App] | None = None
+    """The apps that this run installs. None means that it keeps those of the live generation."""
     scope: Scope = FULL
     over_adb: bool = False
     builders: tuple[Machine, ...] = ()
@@ -72,6 +75,10 @@ class Board:
 
     def with_settings(self, **settings: object) -> "Board":
         return replace(self, settings=self.settings.model_copy(update=settings))
+
+    def with_live_apps(self) -> "Board":
+        """Return the same board for a command that tests what is live, and installs no app."""
+        return replace(self, apps=None)
 
     def uses(self, accelerator: Accelerator) -> bool:
         return any(engine.accelerator == accelerator for engine in self.engines.values())

@@ -31,13 +31,14 @@ def validate(
     builder_hosts: Iterable[Host] = (),
     *,
     needs_lock: bool = True,
+    needs_apps: bool = False,
     scope: Scope = FULL,
     group: str | None = None,
 ) -> list[Board]:
     """Return the boards, or raise an InvalidLabError with every problem of every host.
 
-    Without `needs_lock`, an unreadable lock file is ignored. If `group` is given, each host must
-    be in it.
+    Without `needs_lock`, an unreadable lock file is ignored. With `needs_apps`, each app's files
+    must exist. If `group` is given, each host must be in it.
     """
     of_builders = [HostValidator(host, dict(host.variables)) for host in builder_hosts]
     for validator in of_builders:
@@ -51,7 +52,9 @@ def validate(
         if group and group not in validator.host.groups:
             cause = f"The host is not in the group {group!r}. Add it there."
             validator.report("edgeprov_board", cause)
-        boards.append(_read_board(validator, machines, locks, tuned, scope))
+        boards.append(board := _read_board(validator, machines, locks, tuned, scope))
+        if board and needs_apps:
+            _check_app_files(validator, board)
     if problems := [problem for each in (*of_builders, *of_boards) for problem in each.problems]:
         raise InvalidLabError(dict.fromkeys(problems))  # A host may be in both groups.
     return [board for board in boards if board]
@@ -97,6 +100,7 @@ def _read_board(
         settings=settings,
         engines={name: options[name] for name in chosen if name in options},
         engine_options=options,
+        apps=settings.apps if scope.apps else None,
         scope=scope,
         sandboxed=settings.virtual and not host.has_address,
         over_adb=host.connection == adb.CONNECTION,
@@ -139,6 +143,14 @@ def _check_combinations(validator: HostValidator, board: Board) -> None:
         )
 
 
+def _check_app_files(validator: HostValidator, board: Board) -> None:
+    for name, app in (board.apps or {}).items():
+        if not app.files.exists():
+            cause = f"{app.files} does not exist. Build the app, or correct the path."
+            cause += f" Relative paths start at {board.inventory_dir}."
+            validator.report("edgeprov_apps", cause, f".{name}.files")
+
+
 def _check_sandbox(validator: HostValidator, board: Board) -> None:
     if board.settings.system != "linux" or board.over_adb:
         cause = (
@@ -163,6 +175,9 @@ def _check_phone(validator: HostValidator, settings: Settings) -> None:
     if not settings.prefix.startswith(f"{ANDROID_TMP}/"):
         cause = f"adb's shell can run programs only under {ANDROID_TMP}. Choose a folder there."
         validator.report("edgeprov_prefix", cause)
+    for name in (name for name, app in settings.apps.items() if app.service):
+        cause = "Android has no init system that edgeprov could use. Remove this key."
+        validator.report("edgeprov_apps", cause, f".{name}.service")
     if isinstance(settings.opencl_driver, DriverPackage):
         validator.report(
             "edgeprov_opencl_driver",

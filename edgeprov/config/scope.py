@@ -11,19 +11,21 @@ class Scope:
     """The engines to install. None means exactly those of edgeprov_engines."""
     governors: bool = False
     environment: bool = False
+    apps: bool = False
 
     @property
     def is_full(self) -> bool:
         return self == FULL
 
 
-FULL = Scope(engines=None, governors=True, environment=True)
+FULL = Scope(engines=None, governors=True, environment=True, apps=True)
 
 ROLE_SCOPES = {
     "provision": FULL,
     **{name: Scope(engines=(name,)) for name in ENGINES},
     "governors": Scope(governors=True),
     "environment": Scope(environment=True),
+    "apps": Scope(apps=True),
     "smoke": Scope(),
 }
 """The collection's roles, each with what it manages."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, Tag, ValidationInfo
 
 from edgeprov.builds.bundle import Bundle
 from edgeprov.builds.ndk import Ndk
+from edgeprov.config.apps import Apps
 from edgeprov.engines.registry import ENGINES
 from edgeprov.models.declaration import Declarations
 from edgeprov.platforms.arch import Arch, System
@@ -215,10 +216,13 @@ class Settings(StrictModel):
     libmali."""
     models: Declarations = Field(default={})
     """Your own models by name, and changes to the built-in ones."""
+    apps: Apps = Field(default={})
+    """Your own applications by name. Each has `files`, and may have `check`, `service` and
+    `stay_up`."""
     smoke_runs: Annotated[int, Field(ge=1, le=10_000)] = 10
     """How many inferences the smoke test times after the first one."""
     smoke_timeout: Annotated[int, Field(ge=1)] = 900
-    """The timeout of a smoke test, in seconds."""
+    """The timeout of a smoke test or of an app's check, in seconds."""
     accept_unproven: bool = False
     """Let an engine go live if its answer is right but nothing shows that the accelerator computed
     it."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from edgeprov.board import governors, storage
+from edgeprov.plan import apps
 from edgeprov.plan.plan import Plan
 
 
@@ -27,7 +28,7 @@ def _changes(plan: Plan, failed: Collection[str]) -> Iterator[PlannedChange]:
     engines = [name for name in plan.setups if name not in failed]
     if plan.driver.package:
         yield PlannedChange(f"install the OpenCL driver {plan.driver.package}")
-    for part in plan.missing_parts(engines):
+    for part in [*plan.missing_parts(engines), *plan.missing_apps]:
         yield PlannedChange(f"install {part.title}")
     for setting in plan.clock_changes:
         before, after = f"{setting.found}\n", f"{setting.wanted}\n"
@@ -35,6 +36,8 @@ def _changes(plan: Plan, failed: Collection[str]) -> Iterator[PlannedChange]:
     for engine in engines:
         if not plan.valid_proof(engine):
             yield PlannedChange(f"run the smoke test of {engine}")
+    for name in apps.unchecked(plan, failed):
+        yield PlannedChange(f"run the check of {name}")
     if facts.live != generation.id or not facts.live_is_intact:
         verb = "repair" if facts.live == generation.id else "switch to"
         # The id depends on the driver's path, which is not known until the driver is installed.
@@ -44,6 +47,7 @@ def _changes(plan: Plan, failed: Collection[str]) -> Iterator[PlannedChange]:
     for file in plan.system_files(failed).pending(facts):
         after = f"a link to {file.content}\n" if file.kind == "link" else file.content
         yield PlannedChange(f"write {file.path}", file.path, facts.paths.get(file.path, ""), after)
+    yield from map(PlannedChange, apps.service_changes(plan, failed))
 
 
 def notes_for(plan: Plan) -> list[str]:
@@ -52,6 +56,10 @@ def notes_for(plan: Plan) -> list[str]:
     notes += stale_tunings(plan)
     if warning := storage.lost_at_reboot(plan.facts, plan.board.settings.prefix):
         notes.append(warning)
+    for name, service in plan.facts.services.items():
+        if service.exits:
+            times = "once" if service.exits == 1 else f"{service.exits} times"
+            notes.append(f"The service {name} has exited {times} since it was started.")
     for name in plan.kept_engines:
         notes.append(
             f"The engine {name} was kept without a new smoke test, because this play's variables "

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from edgeprov.board import layout
+from edgeprov.plan import apps, differences
 from edgeprov.plan.changes import PlannedChange
 from edgeprov.plan.plan import Plan
 
@@ -16,19 +17,20 @@ def describe(plan: Plan, changes: list[PlannedChange]) -> list[str]:
         return []
     if not plan.facts.live:
         return [NOT_PROVISIONED]
-    found = list(dict.fromkeys([*_files(plan), *_settings(plan), *_proofs(plan)]))
+    found = list(dict.fromkeys([*_files(plan), *_settings(plan), *_proofs(plan), *_apps(plan)]))
     return found or [f"edgeprov needs to {change.summary}." for change in changes]
 
 
 def _files(plan: Plan) -> Iterator[str]:
     facts, prefix = plan.facts, plan.board.settings.prefix
     keys = [key for engine in facts.manifest.engines.values() for key in engine.parts.values()]
-    of_engines = [layout.store_folder(key) for key in keys]
+    keys += [app.key for app in facts.manifest.apps.values()]
+    of_manifest = [layout.store_folder(key) for key in keys]
     shared = [layout.store_folder(part.key) for part in plan.parts([])]
-    for folder in [layout.generation_folder(facts.live or ""), *of_engines, *shared]:
+    for folder in [layout.generation_folder(facts.live or ""), *of_manifest, *shared]:
         for name in facts.damaged.get(folder, []):
             yield f"{prefix}/{folder}/{name} was changed or deleted."
-    for folder in of_engines:
+    for folder in of_manifest:
         if folder not in (*facts.intact, *facts.damaged, *facts.unchecked):
             yield f"{prefix}/{folder} was deleted."
 
@@ -39,6 +41,9 @@ def _settings(plan: Plan) -> Iterator[str]:
         yield f"The OpenCL driver {plan.driver.package} is not installed."
     elif facts.live != generation.id:
         yield f"Generation {facts.live} is live, and the inventory asks for {generation.id}."
+        if facts.live_is_intact:
+            yield from differences.of_generations(facts.manifest, generation.manifest)
+    yield from differences.of_engines(plan)
     for setting in plan.clock_changes:
         found, wanted = setting.describe(setting.found), setting.describe(setting.wanted)
         yield f"The {setting.subject} is {found}, not {wanted}."
@@ -57,3 +62,12 @@ def _proofs(plan: Plan) -> Iterator[str]:
         pairs = zip_longest(plan.driver.stamps, proof.driver, fillvalue="none")
         if not all(f"{now} ".startswith(f"{then} ") for now, then in pairs):
             yield "The OpenCL driver has changed since the smoke test."
+
+
+def _apps(plan: Plan) -> Iterator[str]:
+    facts = plan.facts
+    if facts.live == plan.generation().id:
+        yield from (f"{name} has not passed its check." for name in apps.unchecked(plan))
+    yield from apps.service_problems(facts)
+    if facts.proofs.unconfirmed:
+        yield f"The services of generation {facts.live} have not been seen to stay up."

@@ -55,7 +55,7 @@ def _is_known(board: Board, name: str, facts: Facts) -> bool:
     """Whether the variables describe a live engine exactly, so that it needs no build to test."""
     if name not in board.engine_options:
         return False
-    alone = replace(board, engines={name: board.engine_options[name]})
+    alone = replace(board.with_live_apps(), engines={name: board.engine_options[name]})
     if alone.conflicts(facts.arch):
         return False
     try:

@@ -8,8 +8,9 @@ from edgeprov.board import clock_settings, fixed_clocks, governors, layout, open
 from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation, links_for_tools
-from edgeprov.board.records import InstalledEngine, Proof
+from edgeprov.board.records import InstalledApp, InstalledEngine, Proof
 from edgeprov.board_tools import adapter, utilities, witness
+from edgeprov.builds import app
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.config.board import Board
@@ -117,10 +118,27 @@ class Plan:
     def missing_parts(self, engines: Collection[str]) -> list[Build]:
         return [part for part in self.parts(engines) if not self.facts.has_build(part.key)]
 
+    @cached_property
+    def app_builds(self) -> dict[str, Build]:
+        """The apps to install. Reading this hashes their files, which must exist."""
+        return {name: app.build(name, each.files) for name, each in (self.board.apps or {}).items()}
+
+    @property
+    def missing_apps(self) -> list[Build]:
+        return [build for build in self.app_builds.values() if not self.facts.has_build(build.key)]
+
+    def _installed_apps(self) -> dict[str, InstalledApp]:
+        if self.board.apps is None:
+            return self.facts.manifest.apps
+        return {
+            name: InstalledApp(key=self.app_builds[name].key, **each.model_dump(exclude={"files"}))
+            for name, each in self.board.apps.items()
+        }
+
     def folders(self) -> list[str]:
         """List the folders that the board needs in its prefix."""
-        stored = [layout.store_folder(part.key) for part in self.parts(self.setups)]
-        return [self.generation().folder, *stored]
+        builds = [*self.parts(self.setups), *self.app_builds.values()]
+        return [self.generation().folder, *(layout.store_folder(build.key) for build in builds)]
 
     def needed_for_verdict(self, engine: str) -> list[Build]:
         """List the builds that the controller reads to judge an engine's smoke tests."""
@@ -182,6 +200,9 @@ class Plan:
             variables=self._driver_variables() | self.board.settings.env,
             clocks=self.clocks,
             secret_env=self.board.secret_env,
+            apps=self._installed_apps(),
+            user=self.facts.user,
+            home=self.facts.home,
         )
 
     def _kept_links(self) -> dict[str, str]:
@@ -189,6 +210,7 @@ class Plan:
         if not self.kept_engines:
             return {}
         parts = {part for engine in self.facts.manifest.engines.values() for part in engine.parts}
+        parts |= set(map(layout.app_folder, self.facts.manifest.apps))
         return {name: target for name, target in self.facts.live_links.items() if name not in parts}
 
     def _driver_variables(self) -> dict[str, str]:

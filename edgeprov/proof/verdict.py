@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -12,6 +11,7 @@ from edgeprov.engines.base import Engine
 from edgeprov.engines.output import Inference, RunOutput, Split
 from edgeprov.models.answers import Answer, Scores, compare
 from edgeprov.models.declaration import Expect
+from edgeprov.util import dates
 from edgeprov.util.errors import EdgeprovError
 
 Verdict = Literal["passed", "failed", "unproven"]
@@ -76,8 +76,7 @@ class SmokeTestError(EdgeprovError):
 
 def judge(name: str, engine: Engine, run_output: RunOutput, expected: Expectation) -> Smoke:
     """Decide whether a run gave the right answer, and whether the accelerator computed it."""
-    date = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-    smoke = Smoke(engine=name, verdict="failed", date=date)
+    smoke = Smoke(engine=name, verdict="failed", date=dates.now())
     smoke.work_group_adapter = adapter.was_used(run_output.opencl_trace)
     devices = witness.read(run_output.opencl_trace)
     if busiest := max(devices, key=lambda device: device.kernels, default=None):

@@ -36,6 +36,20 @@ class BuildReport(BaseModel):
     archive: str
     """The path of the result in the cache. It may not exist yet."""
 
+    @classmethod
+    def of(cls, build: Build, cache: Cache, needed: bool, evidence: Evidence | None = None) -> Self:
+        return cls(
+            key=build.key,
+            title=build.title,
+            cached=cache.has(build),
+            needed=needed,
+            host=build.host,
+            evidence=evidence,
+            files=dict(build.files),
+            commands=[str(command) for command in build.commands],
+            archive=str(cache.archive(build)),
+        )
+
 
 class ProgramReport(BaseModel):
     status: int | None
@@ -45,6 +59,35 @@ class ProgramReport(BaseModel):
     """Only the ends of both streams. The folder has them in full."""
     files: list[str]
     folder: str = ""
+
+
+class AppReport(BaseModel):
+    name: str
+    check: Literal["passed", "failed"] | None = None
+    """None if the app has no check, or if that has not run."""
+    cause: str | None = None
+    kernels: int = 0
+    device: str | None = None
+    """How many OpenCL kernels the witness saw during the check, and on which device."""
+    service: str | None = None
+    """`running`, `paused`, `exited` or `stopped`. None if the app has no live service."""
+
+
+class GenerationReport(BaseModel):
+    id: str
+    live: bool
+    date: str | None
+    """When `provision` last made it live."""
+    previous: str | None
+    failed: bool
+    """Its services were not seen to stay up, so it cannot be rolled back to."""
+    engines: dict[str, list[str]]
+    """Each engine, with the names of its models."""
+    apps: dict[str, str]
+    """Each app, with the key of its files."""
+    variables: list[str]
+    """The names of its environment variables."""
+    clocks: list[str]
 
 
 class BoardReport(BaseModel):
@@ -62,6 +105,8 @@ class BoardReport(BaseModel):
     generation: str | None = None
     """The live generation."""
     smoke: list[Smoke] = []
+    apps: list[AppReport] = []
+    generations: list[GenerationReport] = []
     governors: list[Clock] = []
     """The clocks whose governor or frequency edgeprov sets, as last read from the board."""
     evidence: dict[str, Evidence] = {}
@@ -82,6 +127,11 @@ class BoardReport(BaseModel):
     @classmethod
     def of(cls, board: Board) -> Self:
         return cls(name=board.name, profile=board.profile.name, virtual=board.settings.virtual)
+
+    def note(self, text: str) -> None:
+        """Add a note, unless the report has it already."""
+        if text not in self.notes:
+            self.notes.append(text)
 
     @property
     def label(self) -> str:
@@ -112,20 +162,15 @@ class Outcome(BaseModel):
         wanted = [build for name in plan.setups for build in plan.needed_in_cache(name)]
         needed = set(_missing_keys(wanted, cache))
         builds = [
-            BuildReport(
-                key=build.key,
-                title=build.title,
-                cached=cache.has(build),
-                needed=build.key in needed,
-                host=build.host,
-                evidence=levels.get(build.key),
-                files=dict(build.files),
-                commands=[str(command) for command in build.commands],
-                archive=str(cache.archive(build)),
-            )
+            BuildReport.of(build, cache, build.key in needed, levels.get(build.key))
             for build in plan.builds(plan.setups)
         ]
         return cls(board=board, builds=builds)
+
+    def add_apps(self, plan: Plan, cache: Cache) -> None:
+        """Add the apps' builds. Only `provision` and its dry runs read the apps' files."""
+        needed = set(_missing_keys(plan.missing_apps, cache))
+        self.builds += [BuildReport.of(b, cache, b.key in needed) for b in plan.app_builds.values()]
 
 
 def _missing_keys(wanted: Iterable[Build], cache: Cache) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from edgeprov.models.check import describe_operators
 from edgeprov.proof.verdict import Smoke
+from edgeprov.results.report import AppReport
 
 
 def change_lines(changes: Iterable[str], check: bool) -> list[str]:
@@ -41,6 +42,15 @@ def describe_smoke(smoke: Smoke, among: Sequence[Smoke] = ()) -> str:
         f"{result} on {smoke.device}{adapted} at {smoke.date}: {answer(smoke)}, "
         f"{evidence_count(smoke)}, {first}{smoke.latency_ms:.1f} ms{on_cpu}"
     )
+
+
+def describe_apps(apps: Iterable[AppReport]) -> Iterator[str]:
+    for app in apps:
+        if app.check == "passed":
+            kernels = f", with {app.kernels} kernels on {app.device}" if app.kernels else ""
+            yield f"The app {app.name} passed its check{kernels}."
+        if app.service:
+            yield f"The service {app.name} is {app.service}."
 
 
 def evidence_count(smoke: Smoke) -> str:

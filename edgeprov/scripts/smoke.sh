@@ -35,13 +35,15 @@ fi
 
 npu_interrupts() { grep '\.npu' /proc/interrupts 2>/dev/null | emit_lines "$1"; }
 
+pause_services "${lease:?}" # They would disturb the timings, and raise an NPU's interrupts.
 npu_interrupts interrupts_before
 (
     for name in $stale; do unset "$name"; done
     export EDGEPROV_WITNESS="$scratch/witness" EDGEPROV_METER="$scratch/meter"
     # shellcheck source=/dev/null
     . ./env.sh
-    LD_LIBRARY_PATH=$EDGEPROV_ROOT/witness:$LD_LIBRARY_PATH exec "$@"
+    # shellcheck disable=SC2046 # With no setsid, there must be no word.
+    LD_LIBRARY_PATH=$EDGEPROV_ROOT/witness:$LD_LIBRARY_PATH exec $(command -v setsid) "$@"
 ) <"$input" >"$scratch/stdout" 2>"$scratch/stderr" &
 supervise $! "$seconds" "$scratch" # A hung GPU hangs the program.
 npu_interrupts interrupts_after

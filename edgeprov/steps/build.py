@@ -18,6 +18,7 @@ from edgeprov.plan.plan import Plan
 from edgeprov.platforms import prerequisites
 from edgeprov.platforms.releases import RELEASES
 from edgeprov.steps.common import other_engines
+from edgeprov.steps.common.local_builds import build_on_controller
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.file_locks import locked
@@ -87,6 +88,17 @@ def build_engine(session: BoardSession, engine: str) -> bool:
             logger.info("%s: these operators run on the CPU: %s", wanted.title, operators)
     _report_made(session, made)
     return bool(made)
+
+
+def pack_apps(session: BoardSession) -> None:
+    """Pack the apps that the board lacks, and refuse one that it could not load."""
+    missing, facts = session.make_plan().missing_apps, session.facts
+    build_on_controller(session, missing)
+    for build in missing:
+        if unmet := session.cache.metadata(build).needs.unmet(facts.arch, facts.symbol_versions):
+            raise EdgeprovError(
+                f"{build.title}: {' '.join(unmet)} Compile it with the compiler of `edgeprov sdk`."
+            )
 
 
 def finish_if_cached(session: BoardSession) -> None:

@@ -19,6 +19,7 @@ def find_changes(session: BoardSession) -> list[PlannedChange]:
     probing.probe(session)
     plan = session.make_plan()
     reporting.start_report(session, plan)
+    session.state.outcome.add_apps(plan, session.cache)
     checks.require_no_conflict(session, plan.generation().environment)
     checks.require_possible_clocks(session)
     report, changes = session.report, changes_for(plan)

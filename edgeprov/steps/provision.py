@@ -4,17 +4,29 @@ import contextlib
 import logging
 from collections.abc import Iterable, Iterator
 
-from edgeprov.board import opencl, opencl_files, opencl_libraries, ownership
+from edgeprov.board import opencl, opencl_files, opencl_libraries, ownership, system_files
 from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.board.records import Proofs
 from edgeprov.builds.recipe import Build
 from edgeprov.models.check import ModelCheck
+from edgeprov.plan import apps
 from edgeprov.plan.changes import PlannedChange, changes_for
 from edgeprov.plan.plan import Plan
-from edgeprov.steps.common import checks, commands, probing, proving, reporting, stage
+from edgeprov.steps.common import (
+    app_checks,
+    checks,
+    commands,
+    going_back,
+    probing,
+    proving,
+    reporting,
+    services,
+    stage,
+)
 from edgeprov.steps.common.reboot import reboot_and_check
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport.shell import FOR_APT
+from edgeprov.util import dates
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 
 logger = logging.getLogger(__name__)
@@ -28,15 +40,22 @@ def deploy(session: BoardSession) -> list[PlannedChange]:
         checks.require_no_conflict(session, session.make_plan().generation().environment)
         _install_driver(session)
         plan = session.make_plan()
+        _require_same_apps(session, plan)
         changes = changes_for(plan)
         reporting.use_valid_proofs(session, plan)
+        # A service must load repaired files again, although its generation stays the same.
+        is_repair = plan.facts.live == plan.generation(session.state.failures).id
+        restarts = is_repair and bool(apps.service_changes(plan, session.state.failures))
         with _undone_on_failure(session, plan):
             _stage(session, plan)
             if plan.clock_changes:
                 commands.set_clocks(session, _clock_settings(plan))
             proving.prove(session)
             session.state.raise_if_all_failed()
-            _switch(session, plan)
+            _check_apps(session, plan)
+            proofs = _switch(session, plan)
+        if restarts or apps.service_changes(plan, session.state.failures):
+            _restart_services(session, plan, proofs)
         _write_system_files(session, plan)
         _confirm(session)
         if session.board.settings.reboot:
@@ -79,11 +98,23 @@ def _install_driver(session: BoardSession) -> None:
         )
 
 
+def _require_same_apps(session: BoardSession, plan: Plan) -> None:
+    """Refuse an app that has changed since the plan. The canaries would have tested other files."""
+    planned = {build.key for build in session.state.outcome.builds}
+    for name, build in plan.app_builds.items():
+        if build.key not in planned:
+            raise EdgeprovError(
+                f"The files of the app {name} changed during this run. Run the command again. "
+                f"{session.state.what_stays_live}"
+            )
+
+
 def _stage(session: BoardSession, plan: Plan) -> None:
     """Put the new generation beside the live one. Engines that cannot work are not sent."""
     state = session.state
-    stage.require_space(session, plan.missing_parts(state.ok_engines))
-    _delete_proofs_of_damaged_engines(session, plan)
+    new_apps = plan.missing_apps
+    stage.require_space(session, [*plan.missing_parts(state.ok_engines), *new_apps])
+    _delete_proofs_of_damaged_builds(session, plan)
     for name in proving.untested_engines(session):
         engine = session.board.engines[name]
         for setup in plan.model_setups[name].values():
@@ -93,7 +124,7 @@ def _stage(session: BoardSession, plan: Plan) -> None:
     _send(session, plan.missing_parts([]))
     _check_image_sizes(session, plan)
     state.raise_if_all_failed()
-    _send(session, plan.missing_parts(state.ok_engines))
+    _send(session, [*plan.missing_parts(state.ok_engines), *new_apps])
     session.report.changed |= stage.send_generation(session, plan.generation(state.failures))
 
 
@@ -108,13 +139,16 @@ def _send(session: BoardSession, builds: Iterable[Build]) -> None:
         session.report.changed = True
 
 
-def _delete_proofs_of_damaged_engines(session: BoardSession, plan: Plan) -> None:
-    """Delete the stored smoke results of damaged engines, so a failed repair cannot reuse them."""
+def _delete_proofs_of_damaged_builds(session: BoardSession, plan: Plan) -> None:
+    """Delete the stored results of damaged builds, so that a failed repair cannot reuse them."""
     facts = session.facts
     damaged = [e for e in plan.setups if plan.recorded_proof(e) and not plan.valid_proof(e)]
     for engine in damaged:
         del facts.proofs.engines[engine]
-    if damaged and facts.live:
+    live_apps = {app.key for app in facts.manifest.apps.values()}
+    if damaged_apps := [build for build in plan.missing_apps if build.key in live_apps]:
+        facts.proofs.apps = {}
+    if (damaged or damaged_apps) and facts.live:
         commands.switch(session, facts.live, facts.proofs)
 
 
@@ -130,20 +164,51 @@ def _check_image_sizes(session: BoardSession, plan: Plan) -> None:
                 session.state.fail_engine(name, f"{model.title}: {cause}")
 
 
-def _switch(session: BoardSession, plan: Plan) -> None:
+def _check_apps(session: BoardSession, plan: Plan) -> None:
+    state = session.state
+    state.app_checks = apps.valid_checks(plan, state.failures)
+    if failures := app_checks.check(session, plan, apps.unchecked(plan, state.failures)):
+        raise EdgeprovError("\n".join([*state.failures.values(), *failures]))
+
+
+def _switch(session: BoardSession, plan: Plan) -> Proofs:
     """Make the tested generation live. A failed or kept engine keeps its earlier proof."""
     state, facts = session.state, session.facts
     generation, earlier = plan.generation(state.failures), facts.proofs.engines
     unchanged = [*state.failures, *plan.kept_engines]
+    is_new = facts.live != generation.id
     proofs = Proofs(
-        previous=facts.proofs.previous if facts.live == generation.id else facts.live,
+        # A generation whose services were never confirmed is not one to go back to.
+        previous=facts.live if is_new and not facts.proofs.unconfirmed else facts.proofs.previous,
         engines={name: earlier[name] for name in unchanged if name in earlier}
         | {name: state.proofs[name] for name in state.ok_engines},
+        apps=state.app_checks,
+        date=dates.now() if is_new else facts.proofs.date,
+        unconfirmed=bool(generation.manifest.services) if is_new else facts.proofs.unconfirmed,
     )
     session.report.changed |= stage.send_generation(session, generation)
-    if facts.live != generation.id or proofs != facts.proofs:
+    if is_new or proofs != facts.proofs:
         commands.switch(session, generation.id, proofs)
-    state.generation_changed = facts.live != generation.id
+    state.generation_changed = is_new
+    return proofs
+
+
+def _restart_services(session: BoardSession, plan: Plan, proofs: Proofs) -> None:
+    """Restart the services. If those of a new generation fail, go back to the previous one."""
+    generation = plan.generation(session.state.failures)
+    pending = plan.system_files(session.state.failures).pending(session.facts)
+    commands.write_files(session, [file for file in pending if file.path == system_files.APP_UNIT])
+    try:
+        services.restart(session, generation.manifest)
+    except services.ServiceError as error:
+        if proofs.unconfirmed:
+            ending = going_back.after_failed_service(session)
+            session.state.generation_changed = False
+        else:
+            ending = f"Generation {generation.id} stays live, because its services have run before."
+        raise EdgeprovError(f"{error}\n{ending}") from error
+    if proofs.unconfirmed:
+        commands.switch(session, generation.id, proofs.model_copy(update={"unconfirmed": False}))
 
 
 @contextlib.contextmanager

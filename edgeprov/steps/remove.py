@@ -2,8 +2,9 @@
 
 from edgeprov.board import clock_settings, layout, ownership
 from edgeprov.board.facts import Facts
-from edgeprov.board.records import RecordedChange
-from edgeprov.steps.common import commands, probing
+from edgeprov.board.records import Manifest, RecordedChange
+from edgeprov.plan import apps
+from edgeprov.steps.common import commands, probing, services
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 
@@ -20,13 +21,15 @@ def remove(session: BoardSession, dry_run: bool) -> None:
         changes = [change for record in records.values() for change in record]
         # The oldest record comes last, so its value wins. That is the image's own setting.
         clocks = clock_settings.originals(changes, facts)
-        summaries = [f"set the {s.subject} back to {s.describe(s.wanted)}" for s in clocks]
+        summaries = apps.describe_restart(facts, wanted=())
+        summaries += [f"set the {s.subject} back to {s.describe(s.wanted)}" for s in clocks]
         summaries += _file_summaries(changes)
         summaries += [f"delete edgeprov's files in {prefix}" for prefix in records]
         report.changes, report.notes = list(dict.fromkeys(summaries)), _what_stays(changes)
         report.changed = True
         if dry_run:
             return
+        services.restart(session, Manifest())
         commands.set_clocks(session, clocks, prefix=next(iter(records)))
         # The newest record names the older prefixes, so it is removed last.
         for prefix, record in reversed(records.items()):

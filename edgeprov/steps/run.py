@@ -40,8 +40,11 @@ def run(
         facts = probing.probe(session)
         checks.require_live(session)
         if unmet := params.needs.unmet(facts.arch, facts.symbol_versions):
-            raise EdgeprovError(f"{program}: {' '.join(unmet)} Build it for this board.")
+            raise EdgeprovError(
+                f"{program}: {' '.join(unmet)} Build it for this board, with `edgeprov sdk`."
+            )
         report.changes = [f"run {program}"]
+        report.notes += [f"The service {name} keeps running meanwhile." for name in facts.services]
         if dry_run:
             return
         arguments = [session.prefix, str(params.timeout_s), str(limits.RESULTS_BYTES)]

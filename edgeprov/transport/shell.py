@@ -13,7 +13,7 @@ from edgeprov.util.streams import Stream
 from edgeprov.util.watchdog import output_limit_error
 
 _SCRIPTS = Path(__file__).parent.parent / "scripts"
-_LIBRARIES = ("lib/base", "lib/hardware", "lib/processes", "lib/prefix", "lib/ownership")
+_LIBRARIES = ("base", "age", "hardware", "processes", "prefix", "ownership", "services")
 """The shell functions that every script can call."""
 _MARK = "@edgeprov\t"
 _END = f"\n{_MARK}end\ttrue\n".encode()
@@ -112,7 +112,7 @@ class Shell:
         # The script travels on standard input, ahead of its data. Dropbear limits a command's
         # length, and ssh opens no terminal if there is input. Because of the braces, a script
         # that was cut short does not run at all.
-        libraries = "".join(map(source, _LIBRARIES))
+        libraries = "".join(source(f"lib/{name}") for name in _LIBRARIES)
         text = f"{{\nreply_limit={limits.REPLY_BYTES}\n{libraries}\n{body}\nemit end true\n}}\n"
         count = text.count("\n")
         loader = (  # The loop runs no command for each line: on Android, printf is a program.

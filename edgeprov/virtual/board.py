@@ -17,6 +17,7 @@ from edgeprov.builds.executors.local import search_path
 from edgeprov.config.board import Board
 from edgeprov.config.profiles import Profile
 from edgeprov.platforms.arch import ELF_MACHINES
+from edgeprov.util.atomic_write import atomic_write
 from edgeprov.util.file_locks import locked
 from edgeprov.util.hashing import fingerprint
 from edgeprov.virtual import hardware
@@ -85,9 +86,9 @@ class VirtualBoard:
             if not config.exists():
                 self._create()
             self.kernel_cache.mkdir(exist_ok=True)
-            text = self.ssh_config(self.server_command())
-            if not config.exists() or config.read_text() != text:
-                config.write_text(text)
+            # Another release of edgeprov may have created the board.
+            _update(self.root / _OWN / "kernel.sh", (_HERE / "kernel.sh").read_text())
+            _update(config, self.ssh_config(self.server_command()))
 
     def _create(self) -> None:
         """Create a bare board, with SSH keys for both ends."""
@@ -100,7 +101,6 @@ class VirtualBoard:
             (self.root / folder).mkdir(parents=True)
         hardware.power_on(self.root, self.profile, mainline=self.system.driver.mainline)
         shutil.copytree(self.root / "sys", self.root / _OWN / "sys", symlinks=True)
-        shutil.copy(_HERE / "kernel.sh", self.root / _OWN)
         (self.root / "sbin/reboot").write_text(f"#!/bin/sh\n: >/{_OWN}/rebooting\n")
         (self.root / "sbin/reboot").chmod(0o755)
         (self.root / "tmp").chmod(0o1777)
@@ -167,6 +167,12 @@ UserKnownHostsFile "{self.folder}/known_hosts"
 StrictHostKeyChecking yes
 """
         return text.replace("%", "%%")
+
+
+def _update(file: Path, text: str) -> None:
+    if not file.exists() or file.read_text() != text:
+        with atomic_write(file) as draft:
+            draft.write_text(text)
 
 
 def _run(*command: str | Path) -> str:

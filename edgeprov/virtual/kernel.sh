@@ -3,6 +3,8 @@
 
 own=/var/lib/virtual-board
 if [ -e $own/rebooting ]; then
+    # A service's supervisor ends when its folder has gone.
+    if [ -d /run/edgeprov ]; then rm -rf /run/edgeprov && sleep 3; fi
     rm -rf $own/rebooting /sys /tmp/*
     cp -RP $own/sys /sys
     cat /run/proc/sys/kernel/random/uuid >/proc/sys/kernel/random/boot_id

@@ -1,7 +1,7 @@
 """Probe a board and plan its changes. Under --check, this task reports what would change."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.build import finish_if_cached
+from edgeprov.steps.build import finish_if_cached, pack_apps
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.plan import check_storage, find_changes
 
@@ -17,6 +17,7 @@ class ActionModule(FirstAction):
             self.show_summary(session, *lines, *(f"would {change.summary}" for change in changes))
             return {"changed": True, "diff": self.diffs(session, changes)}
         check_storage(session, changes)
+        pack_apps(session)
         finish_if_cached(session)
         session.state.pending = True
         return {}

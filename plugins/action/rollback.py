@@ -1,11 +1,12 @@
-"""Make a board's previous generation live again."""
+"""Make a board's earlier generation live again."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
 from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.rollback import rollback
+from edgeprov.steps.rollback import RollbackParams, rollback
 
 
 class ActionModule(FirstAction):
     def step(self, session: BoardSession) -> Result:
-        rollback(session, dry_run=self._task.check_mode)
+        params = self.params(RollbackParams) if self.has_job else RollbackParams()
+        rollback(session, params, dry_run=self._task.check_mode)
         return self.finish(session)

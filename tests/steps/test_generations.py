@@ -1,6 +1,7 @@
-"""`rollback` and `gc`."""
+"""`generations`, `rollback` and `gc`."""
 
 import os
+import re
 import shutil
 import time
 
@@ -108,3 +109,44 @@ def test_a_prefix_that_was_deleted_or_copied_by_hand_is_repaired(lab, upgrade):
     assert lab.edgeprov("remove", "--limit", "all").status == 0
     assert [path.name for path in prefix.glob("*/*")] == ["theirs"]
     assert not list(lab.root.glob("etc/**/*edgeprov*"))
+
+
+def test_generations_are_listed_and_any_can_be_rolled_back_to(lab, upgrade):
+    def roll_back(to):
+        return lab.edgeprov("rollback", "--limit", "all", "--json", "--to", to)
+
+    assert lab.edgeprov("generations", "--json").board["generations"] == []
+    first, second, third = upgrade(1), upgrade(2, edgeprov_gpu_mhz=600), upgrade(3)
+    listed = {
+        each["id"]: each for each in lab.edgeprov("generations", "--json").board["generations"]
+    }
+    assert [listed[name]["live"] for name in (first, second, third)] == [False, False, True]
+    assert listed[first]["date"] <= listed[second]["date"] <= listed[third]["date"]
+    assert (listed[second]["engines"], listed[second]["variables"]) == ({"acl": ["light"]}, ["AGE"])
+    row = rf"{second} +previous +20\d\d-.* acl \(light\), GPU performance, GPU 600 MHz, \$AGE"
+    assert re.search(row, lab.edgeprov("generations").stdout)
+
+    assert roll_back(first[:6].upper()).board["generation"] == lab.live == first
+    assert not roll_back(first).board["changed"]
+    assert roll_back(third).status == 0
+    assert lab.on_board("echo $AGE") == "3\n"
+    roll_back("0" * 16).failed("No generation has an id that starts with")
+    assert (roll_back("").status, roll_back("../x").status, lab.live) == (2, 2, third)
+
+
+def test_status_names_the_settings_that_differ(lab, upgrade):
+    upgrade(1)
+    options = {"edgeprov_acl_asserts": True, "edgeprov_acl_fp16": True, "edgeprov_smoke_runs": 3}
+    lab.write(**light(lab.folder, 2), **options, edgeprov_env={"AGE": 2, "NEW": "a"})
+    drift = lab.edgeprov("status", "--json").board["drift"]
+    assert {
+        "The model light of acl differs.",
+        "The variable AGE is '1' on the board, and '2' in the inventory.",
+        "The variable NEW is not set on the board, and 'a' in the inventory.",
+        "edgeprov_acl_asserts is false on the board, and true in the inventory.",
+        "edgeprov_acl_fp16 is false on the board, and true in the inventory.",
+        "edgeprov_smoke_runs is 2 on the board, and 3 in the inventory.",
+    } < set(drift)
+    lab.write(edgeprov_engines=[], edgeprov_env={"AGE": 1})
+    drift = lab.edgeprov("status", "--json").board["drift"]
+    assert "The engine acl is installed, and the inventory does not list it." in drift

@@ -11,7 +11,19 @@ import sys
 
 from edgeprov.ansible_api import playbook
 from edgeprov.builds.cache import Cache
-from edgeprov.steps import bench, build, doctor, gc, plan, provision, remove, rollback, run, smoke
+from edgeprov.steps import (
+    bench,
+    build,
+    doctor,
+    gc,
+    generations,
+    plan,
+    provision,
+    remove,
+    rollback,
+    run,
+    smoke,
+)
 from edgeprov.steps import tune as tune_step
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.common.state import State
@@ -80,6 +92,7 @@ def _provision(session, options):
         session.report.changed = True
         return
     plan.check_storage(session, changes)
+    build.pack_apps(session)
     build.finish_if_cached(session)
     if not session.state.built:
         _build_engines(session)
@@ -103,9 +116,10 @@ _PLAYBOOKS = {
     "build": _build,
     "doctor": lambda session, o: doctor.doctor(session, o.params, o.check, lambda: None),
     "gc": lambda session, options: gc.gc(session, options.check),
+    "generations": lambda session, options: generations.generations(session),
     "provision": _provision,
     "remove": lambda session, options: remove.remove(session, options.check),
-    "rollback": lambda session, options: rollback.rollback(session, options.check),
+    "rollback": lambda session, options: rollback.rollback(session, options.params, options.check),
     "run": _run,
     "smoke": lambda session, options: smoke.smoke(session, options.check),
     "tune": _tune,

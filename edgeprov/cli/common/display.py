@@ -89,7 +89,11 @@ def show_changes(report: Report) -> None:
 
     for board in report.boards:
         lines = lines_for(board.changes, board.freed_bytes) or ["nothing to do"]
-        lines += [*summary.describe_smokes(board.smoke), *board.notes]
+        lines += [
+            *summary.describe_smokes(board.smoke),
+            *summary.describe_apps(board.apps),
+            *board.notes,
+        ]
         show_lines(board.label, error_lines(board) or lines)
     if cache := report.cache:
         lines = lines_for((f"delete {path}" for path in cache.removed), cache.freed_bytes)
@@ -121,6 +125,7 @@ def _details(board: BoardReport) -> list[str]:
         )
         lines.append(f"{summary.subject(smoke, board.smoke)} on {smoke.date}: {result}")
         lines += summary.placement(smoke, board.smoke)
+    lines += summary.describe_apps(board.apps)
     for clock in board.governors:
         frequency = f", at {clock.frequency_hz / 1e6:.0f} MHz" if clock.frequency_hz else ""
         if clock.fixed_mhz:

@@ -16,6 +16,7 @@ HELP = {
     "locked": "Refuse anything that differs from edgeprov.lock",
     "bundle": "Take every build from this file of `edgeprov bundle`",
     "file": "The bundle to write",
+    "to": "A generation's id, or its first 4 or more digits. Default: the previous generation",
     "days": "Keep in the cache what was used within this many days. Default: 30",
     "program": "A program or a script on this machine",
     "args": "The program's arguments, quoted as for a shell",

@@ -49,7 +49,13 @@ class Call:
     def dry_run(self) -> bool:
         return bool(self.context.config.run.dry)
 
-    def lab(self, settings: Mapping[str, object] | None = None, needs_lock: bool = True) -> "Lab":
+    def lab(
+        self,
+        settings: Mapping[str, object] | None = None,
+        *,
+        needs_lock: bool = True,
+        needs_apps: bool = False,
+    ) -> "Lab":
         """Load the selected boards. `settings` override the inventory, like extra variables."""
         from edgeprov.ansible_api.inventory import load
 
@@ -60,6 +66,7 @@ class Call:
             ask_vault_pass=self.ask_vault_pass,
             extra_variables={f"edgeprov_{name}": it for name, it in (settings or {}).items()},
             needs_lock=needs_lock,
+            needs_apps=needs_apps,
         )
 
     def options(

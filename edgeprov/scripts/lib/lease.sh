@@ -7,13 +7,6 @@
 # for others, so at most one of two runs continues.
 # That needs neither flock nor root.
 
-# touched_within SECONDS FILE: uses the board's clock, which may jump either way.
-touched_within() {
-    touched=$(date -r "$2" +%s 2>/dev/null) || return 1
-    age=$(($(date +%s) - touched))
-    [ "${age#-}" -le "$1" ]
-}
-
 # mark_expired LEASE: in a sticky folder another user's file cannot be renamed, so a new one is made.
 mark_expired() {
     set -- "$1" "$shared_tmp/edgeprov-lapsed.${1##*.}"

@@ -26,4 +26,5 @@ libraries=$(probe_opencl)
 printf '%s\n' "$libraries"
 printf '%s\n' "$libraries" | emit_contents
 probe_installation
+emit_services
 probe_system_files "$@"

@@ -29,6 +29,7 @@ probe_mounts() (
 
 probe_system() {
     probe_identity
+    emit user "$(id -un 2>/dev/null || true)"
     emit home "${HOME-}"
     emit shell "${SHELL-}"
     emit kernel "$(uname -rv)$image"

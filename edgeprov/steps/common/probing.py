@@ -61,7 +61,7 @@ def verify(session: BoardSession, folders: Iterable[str], facts: Facts | None = 
 def _wanted_folders(session: BoardSession) -> list[str]:
     try:
         plan = session.make_plan()
+        # What the board has can decide whether the builds move to another machine.
+        return [*plan.folders(), *replace(plan, fallback=None).folders()]
     except EdgeprovError:  # The step that needs the plan reports this error.
         return []
-    # What the board has can decide whether the builds move to another machine.
-    return [*plan.folders(), *replace(plan, fallback=None).folders()]

@@ -3,6 +3,7 @@
 import logging
 
 from edgeprov.board.records import Proof
+from edgeprov.plan import differences
 from edgeprov.proof.verdict import Smoke
 from edgeprov.results.summary import describe_smoke
 from edgeprov.steps.common import diagnosis
@@ -32,6 +33,7 @@ def prove(session: BoardSession) -> None:
             more_smokes=smokes[1:],
             kernel=plan.facts.kernel,
             driver=list(plan.driver.stamps),
+            settings=differences.engine_settings(plan, name),
         )
         if failed := [smoke for smoke in smokes if not is_accepted(session, smoke)]:
             doctors_finding = doctors_finding or diagnosis.explain_failure(session, generation)

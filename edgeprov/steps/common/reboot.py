@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from edgeprov.plan import drift
 from edgeprov.plan.changes import changes_for
-from edgeprov.steps.common import commands, probing, proving
+from edgeprov.steps.common import app_checks, commands, probing, proving, services
 from edgeprov.steps.common.reporting import report_board_state
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError, OrphanedError, UnreachableError
@@ -43,11 +43,15 @@ def reboot_and_check(session: BoardSession) -> None:
         commands.set_clocks(session, session.make_plan().clocks)
     if not clocks_are_set():
         _wait_until(session, clocks_are_set, min(timeout_s, _BOOT_SCRIPT_SECONDS))
+    try:
+        services.require_up(session, session.facts.manifest)
+    except services.ServiceError as error:
+        raise EdgeprovError(f"After the reboot: {error}") from error
     plan = session.make_plan()
     report_board_state(session, plan)
     if lost := changes_for(plan, session.state.failures):
         raise EdgeprovError(f"After the reboot: {' '.join(drift.describe(plan, lost))}")
-    failures = proving.prove_again(session)
+    failures = proving.prove_again(session) + app_checks.check_again(session)
     commands.switch(session, session.facts.live or "", session.facts.proofs)
     if failures:
         raise EdgeprovError("\n".join(f"After the reboot: {cause}" for cause in failures))

@@ -1,7 +1,9 @@
 """Filling in a board's report from its plan and its proofs."""
 
+from edgeprov.board.records import Manifest
+from edgeprov.plan import apps
 from edgeprov.plan.plan import Plan
-from edgeprov.results.report import Outcome
+from edgeprov.results.report import AppReport, Outcome
 from edgeprov.steps.common.session import BoardSession
 
 
@@ -16,12 +18,25 @@ def use_valid_proofs(session: BoardSession, plan: Plan) -> None:
     """Take the board's stored proofs that are still valid, so those tests are not repeated."""
     stored = {name: plan.valid_proof(name) for name in plan.setups}
     session.state.proofs = {name: proof for name, proof in stored.items() if proof}
+    session.state.app_checks = apps.valid_checks(plan)
 
 
 def report_board_state(session: BoardSession, plan: Plan) -> None:
-    """Report the live generation, the clocks and the smoke tests."""
+    """Report the live generation, the clocks, the smoke tests and the apps."""
     session.report.generation = session.facts.live
     session.report.governors = list({s.clock.device: s.clock for s in plan.clocks}.values())
     session.report.smoke = [
         each for proof in session.state.proofs.values() for each in proof.smokes
     ]
+    report_apps(session, session.facts.manifest)
+
+
+def report_apps(session: BoardSession, manifest: Manifest) -> None:
+    """Report the checks that have passed, and the state of each service."""
+    session.report.apps = [AppReport(name=name) for name in manifest.apps]
+    for report in session.report.apps:
+        if check := session.state.app_checks.get(report.name):
+            report.check, report.kernels, report.device = "passed", check.kernels, check.device
+        if report.name in session.facts.manifest.services:
+            service = session.facts.services.get(report.name)
+            report.service = service.state if service else "stopped"

@@ -91,7 +91,7 @@ class SmokeTest:
         arguments += ["env", *(f"{name}={it}" for name, it in command.env.items()), *command.argv]
         more_bytes = self.check.printed_bytes + (limits.RESULTS_BYTES if kernels else 0)
         extra = ExtraLimits(timeout_s, more_bytes)
-        return _output_of(session.shell.run("smoke", *arguments, data=content, extra=extra))
+        return output_of(session, session.shell.run("smoke", *arguments, data=content, extra=extra))
 
     def verdict(self, output: RunOutput, on_cpu: RunOutput | None) -> Smoke:
         device_type, device_name = self.session.board.expected_device
@@ -109,7 +109,16 @@ class SmokeTest:
         return smoke
 
 
-def _output_of(reply: Reply) -> RunOutput:
+def output_of(session: BoardSession, reply: Reply) -> RunOutput:
+    """Parse the reply of scripts/smoke.sh, and note what it did to the services."""
+    for name, state in reply.rows("pause", 2):
+        if state == "paused":
+            session.report.note(f"The service {name} was stopped while the tests ran.")
+        else:
+            session.report.note(
+                f"The service {name} could not be stopped, so it may have disturbed the tests. "
+                "Log in as the user that it runs as."
+            )
     size = int(text) if (text := reply.text("stdout_bytes").strip()).isdecimal() else 0
     before, after = reply.lines("interrupts_before"), reply.lines("interrupts_after")
     return RunOutput(

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from edgeprov.board.facts import Facts
-from edgeprov.board.records import Proof
+from edgeprov.board.records import AppCheck, Proof
 from edgeprov.config.board import Board
 from edgeprov.results.report import BoardReport, Outcome
 from edgeprov.util.errors import EdgeprovError
@@ -36,6 +36,7 @@ class State(BaseModel):
     secret_variables: list[str] = []
     """The names of the secrets in each generation that was live during this run."""
     proofs: dict[str, Proof] = {}
+    app_checks: dict[str, AppCheck] = {}
     failures: dict[str, str] = {}
     """Each engine that cannot go live, with the cause."""
     went_live: bool = False
@@ -56,13 +57,13 @@ class State(BaseModel):
         )
 
     def as_fact(self) -> dict[str, Any]:
-        """Serialise the state without the board's environment, because Ansible may cache facts.
+        """Serialise the state without the environment and the apps' commands, which may be secret.
 
-        The task that needs the environment probes the board again.
+        Ansible may cache facts. The task that needs those parts probes the board again.
         """
         fact = self.model_dump()
         fact["facts"] |= {"live_env": "", "paths": dict.fromkeys(self.facts.paths, "")}
-        fact["facts"]["manifest"]["variables"] = {}
+        fact["facts"]["manifest"] |= {"variables": {}, "apps": {}}
         return fact
 
     @property

@@ -100,8 +100,7 @@ class Timer:
                 note = (
                     f"The board did not cool to {start:.0f} °C in {self.cooldown_seconds} seconds."
                 )
-                if note not in self.session.report.notes:
-                    self.session.report.notes.append(note)
+                self.session.report.note(note)
                 return
             if not announced:
                 logger.info("waiting for the board to cool from %.0f °C", now.celsius or 0)

@@ -26,6 +26,7 @@ class Variant(SmokeTest):
 @contextlib.contextmanager
 def measuring(session: BoardSession, purpose: str) -> Iterator[None]:
     """Lock and probe the board. At the end, delete all variants that the block has staged."""
+    session.board = session.board.with_live_apps()
     with _controller_lock(session), session.exclusive(purpose):
         facts = probing.probe(session)
         checks.require_live(session)
@@ -48,7 +49,7 @@ def require_root(session: BoardSession) -> None:
 
 def stage_variant(session: BoardSession, board: Board, name: str, inferences: int) -> Variant:
     """Stage one engine with that board's options and model. What is live is not sent again."""
-    session = replace(session, board=board.with_settings(smoke_runs=inferences))
+    session = replace(session, board=board.with_live_apps().with_settings(smoke_runs=inferences))
     plan = session.make_plan()
     probing.verify(session, plan.folders())
     missing = plan.missing_parts([name])

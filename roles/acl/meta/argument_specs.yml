@@ -67,7 +67,7 @@ argument_specs:
         type: int
         default: 10
       edgeprov_smoke_timeout:
-        description: The timeout of a smoke test, in seconds.
+        description: The timeout of a smoke test or of an app's check, in seconds.
         type: int
         default: 900
       edgeprov_accept_unproven:

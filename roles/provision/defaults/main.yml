@@ -78,10 +78,13 @@
 # Your own models by name, and changes to the built-in ones.
 # edgeprov_models: {}
 
+# Your own applications by name. Each has `files`, and may have `check`, `service` and `stay_up`.
+# edgeprov_apps: {}
+
 # How many inferences the smoke test times after the first one.
 # edgeprov_smoke_runs: 10
 
-# The timeout of a smoke test, in seconds.
+# The timeout of a smoke test or of an app's check, in seconds.
 # edgeprov_smoke_timeout: 900
 
 # Let an engine go live if its answer is right but nothing shows that the accelerator computed it.

@@ -2,7 +2,8 @@
 # Written by `python -m tools.generate`. Do not edit.
 argument_specs:
   main:
-    short_description: Provision the engines, the governors and the environment of a board
+    short_description: Provision the engines, the governors, the environment and the applications
+      of a board
     description:
       - Makes the board exactly what its variables describe. Engines that are not in C(edgeprov_engines)
         are uninstalled.
@@ -103,12 +104,17 @@ argument_specs:
         description: Your own models by name, and changes to the built-in ones.
         type: raw
         default: {}
+      edgeprov_apps:
+        description: Your own applications by name. Each has C(files), and may have C(check),
+          C(service) and C(stay_up).
+        type: raw
+        default: {}
       edgeprov_smoke_runs:
         description: How many inferences the smoke test times after the first one.
         type: int
         default: 10
       edgeprov_smoke_timeout:
-        description: The timeout of a smoke test, in seconds.
+        description: The timeout of a smoke test or of an app's check, in seconds.
         type: int
         default: 900
       edgeprov_accept_unproven:

@@ -1,0 +1,34 @@
+"""The `generations` command."""
+
+from edgeprov.ansible_api.inventory import Lab
+from edgeprov.ansible_api.playbook import PlayOptions
+from edgeprov.cli.common import display, play
+from edgeprov.results.report import GenerationReport, Report
+
+
+def main(lab: Lab, *, as_json: bool) -> int:
+    return display.print_report(play.report("generations", lab, PlayOptions()), as_json, _show)
+
+
+def _show(report: Report) -> None:
+    for board in report.boards:
+        if not board.generations:
+            display.show_lines(board.label, display.error_lines(board) or ["no generation"])
+            continue
+        previous = next((each.previous for each in board.generations if each.live), None)
+        print(board.label)
+        rows = [_row(each, previous) for each in board.generations]
+        display.show_table(["generation", "state", "provisioned (UTC)", "contents"], rows)
+        print()
+
+
+def _row(generation: GenerationReport, previous: str | None) -> list[str]:
+    state = "failed" if generation.failed else "previous" if generation.id == previous else ""
+    date = (generation.date or "").replace("T", " ")[: len("YYYY-MM-DD HH:MM")]
+    contents = [
+        f"{engine} ({', '.join(models)})" if models else engine
+        for engine, models in generation.engines.items()
+    ]
+    contents += [f"{name} ({key.rpartition('-')[2][:8]})" for name, key in generation.apps.items()]
+    contents += [*generation.clocks, *(f"${name}" for name in generation.variables)]
+    return [generation.id, "live" if generation.live else state, date, ", ".join(contents)]

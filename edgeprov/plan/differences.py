@@ -1,0 +1,104 @@
+"""Naming the settings in which the live generation differs from the inventory."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+from edgeprov.board.records import InstalledApp, InstalledEngine, Manifest
+from edgeprov.builds import patches
+from edgeprov.plan.plan import Plan
+from edgeprov.sources.base import Source
+from edgeprov.util.hashing import fingerprint
+
+_HASHED = "hash:"
+"""Starts a value that is stored only as a hash, because it is long or may hold a secret."""
+
+
+def engine_settings(plan: Plan, engine: str) -> dict[str, str]:
+    """Return the variables that an engine's proof depends on, as text that the proof stores."""
+    values = {f"edgeprov_{engine}_{name}": it for name, it in plan.tunings[engine].engine}
+    for name in ("smoke_runs", "accept_unproven"):
+        values[f"edgeprov_{name}"] = getattr(plan.board.settings, name)
+    return {name: _as_text(value) for name, value in values.items()}
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, Source):
+        return _HASHED + fingerprint(value.pin)
+    if isinstance(value, Path):
+        return _HASHED + fingerprint(patches.pins([value]))
+    if isinstance(value, dict):
+        return _HASHED + fingerprint({name: _as_text(item) for name, item in value.items()})
+    if isinstance(value, list):
+        text = " ".join(map(_as_text, value))
+        return _HASHED + fingerprint(text) if _HASHED in text else text or "empty"
+    return value if isinstance(value, str) else "not set" if value is None else json.dumps(value)
+
+
+def of_engines(plan: Plan) -> Iterator[str]:
+    """Name each engine's variables that have changed since its smoke test."""
+    for engine in plan.setups:
+        proof = plan.facts.proofs.engines.get(engine)
+        if proof and not plan.recorded_proof(engine):
+            for name, wanted in engine_settings(plan, engine).items():
+                if (found := proof.settings.get(name, wanted)) != wanted:
+                    yield _difference(name, found, wanted, hidden=_HASHED in found + wanted)
+
+
+def of_generations(live: Manifest, wanted: Manifest) -> Iterator[str]:
+    yield from _added_and_removed("engine", live.engines, wanted.engines)
+    for name in sorted(live.engines.keys() & wanted.engines):
+        yield from _of_builds(name, live.engines[name], wanted.engines[name])
+    yield from _added_and_removed("app", live.apps, wanted.apps)
+    for name in sorted(live.apps.keys() & wanted.apps):
+        yield from _of_app(name, live.apps[name], wanted.apps[name])
+    if live.service_user and wanted.service_user not in ("", live.service_user):
+        yield _difference("The user of the services", live.service_user, wanted.service_user)
+    secret = {*live.secret_variables, *wanted.secret_variables}
+    for name, found, value in _changed(live.variables, wanted.variables):
+        yield _difference(f"The variable {name}", found, value, hidden=name in secret)
+    for what, before, after in (
+        ("governor", live.governors, wanted.governors),
+        ("fixed clock", live.limits, wanted.limits),
+    ):
+        for device, _, _ in _changed(before, after):
+            yield f"The {what} that {PurePosixPath(device).name} gets at boot differs."
+
+
+def _added_and_removed(
+    what: str, live: Mapping[str, object], wanted: Mapping[str, object]
+) -> Iterator[str]:
+    yield from (f"The {what} {name} is not installed." for name in wanted if name not in live)
+    for name in (name for name in live if name not in wanted):
+        yield f"The {what} {name} is installed, and the inventory does not list it."
+
+
+def _of_builds(engine: str, live: InstalledEngine, wanted: InstalledEngine) -> Iterator[str]:
+    for name in sorted(live.models.keys() & wanted.models):
+        if live.models[name] != wanted.models[name]:
+            yield f"The model {name} of {engine} differs."
+    if live.models:
+        yield from _added_and_removed(f"{engine} model", live.models, wanted.models)
+    if (found := live.parts.get(engine)) != (key := wanted.parts.get(engine)):
+        yield _difference(f"The build of {engine}", str(found), str(key))
+
+
+def _of_app(name: str, live: InstalledApp, wanted: InstalledApp) -> Iterator[str]:
+    for field in InstalledApp.model_fields:
+        if getattr(live, field) != getattr(wanted, field):
+            yield f"edgeprov_apps.{name}.{'files' if field == 'key' else field} has changed."
+
+
+def _changed(live: Mapping[str, str], wanted: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    for name in sorted({*live, *wanted}):
+        if live.get(name) != wanted.get(name):
+            found, value = (
+                repr(each[name]) if name in each else "not set" for each in (live, wanted)
+            )
+            yield name, found, value
+
+
+def _difference(subject: str, found: str, wanted: str, hidden: bool = False) -> str:
+    if hidden:
+        return f"{subject} has changed."
+    return f"{subject} is {found} on the board, and {wanted} in the inventory."

@@ -1,0 +1,75 @@
+"""Making a stored generation live again: for `rollback`, and after a service has failed."""
+
+from edgeprov.board import clock_settings, system_files
+from edgeprov.board.clock_settings import ClockSetting
+from edgeprov.board.environment import Environment
+from edgeprov.board.facts import Facts
+from edgeprov.board.records import Manifest
+from edgeprov.board.stored_generations import StoredGeneration, StoredGenerations
+from edgeprov.steps.common import commands, probing, services
+from edgeprov.steps.common.session import BoardSession
+from edgeprov.util.errors import EdgeprovError, UnreachableError
+
+_ADVICE = "Revert the inventory, and run `edgeprov provision`."
+
+
+def previous(session: BoardSession, stored: StoredGenerations) -> StoredGeneration:
+    """Return the generation that the live one replaced, if the board has it intact."""
+    facts = session.facts
+    if live := stored.generations.get(facts.live or ""):
+        live.require_known_previous(session.prefix)
+    if not (name := facts.proofs.previous):
+        raise EdgeprovError(
+            f"Generation {facts.live} is the board's first. To undo it, run `edgeprov remove`."
+        )
+    if not (target := stored.generations.get(name)):
+        ending = session.state.what_stays_live
+        raise EdgeprovError(
+            f"The previous generation, {name}, has been deleted. {_ADVICE} {ending}"
+        )
+    require_intact(session, target, "The previous generation")
+    return target
+
+
+def require_intact(session: BoardSession, target: StoredGeneration, subject: str) -> None:
+    probing.verify(session, target.folders)
+    if damaged := [folder for folder in target.folders if folder not in session.facts.intact]:
+        ending = session.state.what_stays_live
+        raise EdgeprovError(f"{subject}'s {damaged[0]} is damaged. {_ADVICE} {ending}")
+
+
+def clock_changes(facts: Facts, manifest: Manifest) -> list[ClockSetting]:
+    """List the changes to the clocks. A setting that the manifest lacks is undone."""
+    wanted = clock_settings.of_manifest(manifest, facts)
+    return [each for each in wanted + clock_settings.released(facts, wanted) if not each.is_set]
+
+
+def switch_to(session: BoardSession, target: StoredGeneration) -> None:
+    facts, environment = session.facts, Environment.of(session.prefix, target.manifest)
+    commands.set_clocks(session, clock_changes(facts, target.manifest))
+    commands.write_files(session, system_files.choose(environment, facts).pending(facts))
+    # The switch comes after those, so that an interrupted rollback can be repeated.
+    commands.switch(session, target.id, target.proofs)
+    services.restart(session, target.manifest)
+    facts.manifest = target.manifest
+
+
+def after_failed_service(session: BoardSession) -> str:
+    """Take the board back from a generation whose service has failed. Returns what is live now."""
+    facts = probing.probe(session)
+    try:
+        if facts.proofs.previous:
+            stored = StoredGenerations.read(session.shell, session.prefix)
+            switch_to(session, previous(session, stored))
+            return f"Generation {facts.proofs.previous} is live again."
+        services.restart(session, Manifest())
+        commands.set_clocks(session, clock_changes(facts, Manifest()))
+        commands.change(session, "deactivate", session.prefix)
+        session.report.generation = None
+        return "Nothing is live."
+    except services.ServiceError as error:
+        return f"Generation {facts.proofs.previous} is live again, but fails too:\n{error}"
+    except UnreachableError:
+        raise
+    except EdgeprovError as error:
+        return f"Going back failed: {error}"
