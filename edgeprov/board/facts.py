@@ -95,6 +95,8 @@ class Facts(Abi):
     user: str = ""
     home: str = ""
     shell: str = ""
+    python: str | None = None
+    """The version in the name of the file behind `python3`. Empty if that name has none."""
     kernel: str = ""
     boot: str = ""
     """The kernel's boot id, which changes at each reboot."""

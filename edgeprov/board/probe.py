@@ -45,6 +45,7 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
         user=reply.text("user"),
         home=reply.text("home"),
         shell=reply.text("shell"),
+        python=_python_version(reply.text("python")),
         kernel=reply.text("kernel"),
         boot=reply.text("boot"),
         release=reply.text("release").strip("\"'"),
@@ -99,6 +100,12 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
         manifest=records.read(records.Manifest, reply.text("manifest.json")),
         proofs=records.read(records.Proofs, reply.text("proofs")),
     )
+
+
+def _python_version(path: str) -> str | None:
+    if not path:
+        return None
+    return found[1] if (found := re.search(r"python(3\.[0-9]+)$", path)) else ""
 
 
 def _changes(reply: Reply) -> tuple[list[records.RecordedChange] | None, str]:

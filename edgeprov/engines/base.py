@@ -84,6 +84,11 @@ class Engine(StrictModel):
         """Whether the engine can go live with no accelerator."""
         return self.accelerator == "cpu"
 
+    @property
+    def board_python(self) -> str | None:
+        """The version of Python that the board must have, if the engine installs a binding."""
+        return None
+
     def opencl_lookup(self, system: System) -> OpenClLookup:
         return OpenClLookup()
 

@@ -28,11 +28,15 @@ class EngineSetup:
     model: Build
     """The model in the engine's own format, with the result of the model check."""
     software: tuple[Build, ...]
+    """The engine's other builds. The first has the folders lib/ and include/."""
     search_paths: Mapping[str, list[str]]
     """Folders for variables such as LD_LIBRARY_PATH."""
     smoke: Command
     evidence: Evidence
     """How far this project has tested the recipe, as in docs/support.md."""
+    libraries: Sequence[str] = ()
+    headers: Sequence[str] = ("include",)
+    """What a program links and includes, if the engine has no pkg-config file of its own."""
     on_cpu: Command | None = None
     """The same smoke test on the board's CPU."""
     cpu_is_reference: bool = True

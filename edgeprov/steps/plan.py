@@ -21,7 +21,7 @@ def find_changes(session: BoardSession) -> list[PlannedChange]:
     reporting.start_report(session, plan)
     session.state.outcome.add_apps(plan, session.cache)
     checks.require_no_conflict(session, plan.generation().environment)
-    checks.require_possible_clocks(session)
+    checks.require_possible_settings(session)
     report, changes = session.report, changes_for(plan)
     report.drift, report.notes = drift.describe(plan, changes), notes_for(plan)
     reporting.use_valid_proofs(session, plan)

@@ -19,6 +19,7 @@ OWN_PROGRAMS = (
     Prerequisite("ocl-icd-libopencl1", f"/usr/lib/{TRIPLES[controller_arch()]}/libOpenCL.so.1"),
     Prerequisite("g++", "gcc"),
 )
+_PYTHON = Prerequisite("python3", "/usr/bin/python3")
 _PACKAGES = (
     "base-files", "bash", "coreutils", "dash", "dropbear-bin", "grep", "gzip", "sed", "tar",
     "libstdc++6", "ocl-icd-libopencl1",
@@ -62,17 +63,19 @@ class VirtualSystem:
     root: Chroot | None
     """None if the board shares the controller's /usr."""
     driver: CpuDriver
+    has_python: bool = False
 
     @classmethod
     def of(cls, board: Board) -> "VirtualSystem":
         arch, codename = board.assumed_abi.arch, board.assumed_abi.release
         mirror, driver = board.settings.apt_mirror, DRIVERS[board.settings.virtual_opencl]
         toolchain = Toolchain.of_release(codename, arch, mirror, Controller())
+        has_python = any(engine.board_python for engine in board.engine_options.values())
         if toolchain.native and not toolchain.release and not driver.mainline:
-            return cls(toolchain, None, driver)
-        packages = (*_PACKAGES, driver.package, "util-linux")
+            return cls(toolchain, None, driver, has_python)
+        packages = (*_PACKAGES, driver.package, "util-linux", *(["python3"] if has_python else []))
         root = Chroot(RELEASES[codename], DEBIAN_NAMES[arch], packages, mirror)
-        return cls(toolchain, root, driver)
+        return cls(toolchain, root, driver, has_python)
 
     @property
     def emulator(self) -> Prerequisite | None:
@@ -84,7 +87,7 @@ class VirtualSystem:
     @property
     def prerequisites(self) -> list[Prerequisite]:
         if not self.root:
-            return list(OWN_PROGRAMS)
+            return [*OWN_PROGRAMS, *([_PYTHON] if self.has_python else [])]
         needed = [DROPBEAR, *self.root.prerequisites, *self.toolchain.prerequisites]
         if self.emulator:
             needed.append(self.emulator)

@@ -16,7 +16,7 @@ from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.engine_setup import KERNELS, EngineSetup, toolchain_evidence
 from edgeprov.engines.output import Inference, RunOutput, Split
 from edgeprov.engines.records import Records
-from edgeprov.engines.tflite import log, recipe
+from edgeprov.engines.tflite import log, python_binding, recipe
 from edgeprov.engines.tflite import model as tflite_model
 from edgeprov.models.declaration import ModelNames
 from edgeprov.models.model import Model
@@ -31,6 +31,13 @@ def _dependency(name: str) -> str:
     if name not in recipe.dependencies():
         raise ValueError(unknown_name("dependency", name, recipe.dependencies()))
     return name
+
+
+def _python(version: str) -> str:
+    if version not in python_binding.wheels():
+        choices = ", ".join(f'"{each}"' for each in python_binding.wheels())
+        raise ValueError(f"LiteRT has no wheel for Python {version}. Choose from: {choices}.")
+    return version
 
 
 class Tflite(Patchable, Engine):
@@ -83,6 +90,15 @@ class Tflite(Patchable, Engine):
     write to it."""
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
     """The number of CPU threads in the smoke test."""
+    python: Annotated[Text, AfterValidator(_python)] | None = None
+    """The version of the board's `python3` in quotes, from "3.9" to "3.13". The board then gets
+    LiteRT's binding, NumPy and the GPU delegate for them."""
+    python_wheels: dict[Annotated[python_binding.Package, AnyCase], FileSources] = Field(default={})
+    """Other sources for the wheels `ai-edge-litert` and `numpy`. By default they come from PyPI."""
+
+    @property
+    def board_python(self) -> str | None:
+        return self.python
 
     @property
     def may_use_cpu(self) -> bool:
@@ -101,6 +117,8 @@ class Tflite(Patchable, Engine):
         for option in ("patches", "build_flags"):
             if target.system == "android" and getattr(self, option):
                 yield option, "Android gets Google's finished libraries. Remove this variable."
+        if self.python and (target.system != "linux" or target.arch == "armhf"):
+            yield "python", "LiteRT has wheels only for 64-bit Linux. Remove this variable."
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         sources, network = self.sources or recipe.SOURCES, tflite_model.build(model)
@@ -126,10 +144,17 @@ class Tflite(Patchable, Engine):
         caching = smoke_program.command(program, network, runs, cached)
         plain = smoke_program.command(program, network, runs, on_gpu)
         profiling = smoke_program.command(program, network, runs, on_gpu | {"profile": True})
+        software, search_paths = [built, program], {"LD_LIBRARY_PATH": [f"{built.name}/lib"]}
+        if self.python:
+            packages = python_binding.packages(self.python, toolchain.arch, self.python_wheels)
+            software += [packages, delegate := python_binding.delegate(toolchain, built)]
+            search_paths["LD_LIBRARY_PATH"].append(delegate.name)
+            search_paths["PYTHONPATH"] = [packages.name]
         return EngineSetup(
             model=network,
-            software=(built, program),
-            search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
+            software=tuple(software),
+            search_paths=search_paths,
+            libraries=recipe.LIBRARIES[toolchain.system],
             smoke=caching if self.kernel_cache else plain,
             caching=None if self.kernel_cache else caching,
             on_cpu=smoke_program.command(program, network, runs, {"threads": self.threads}),

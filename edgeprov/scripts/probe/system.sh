@@ -34,6 +34,7 @@ probe_system() {
     emit shell "${SHELL-}"
     emit kernel "$(uname -rv)$image"
     emit boot "$(first_line /proc/sys/kernel/random/boot_id)"
+    if python=$(command -v python3); then emit python "$(readlink -f "$python")"; fi
     emit compiler "$(g++ --version 2>/dev/null | head -n 1)"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
         [ -r $tree/compatible ] || continue
@@ -46,7 +47,7 @@ probe_system() {
     on_android || probe_mounts
     if sudo=$(command -v sudo.ws); then emit classic_sudo "$sudo"; fi
     emit pam "$(contains /etc/pam.d/sshd pam_env)"
-    without_block /etc/environment | grep -E '^(LD_LIBRARY|PKG_CONFIG)_PATH=' | emit_lines vendor_env
+    without_block /etc/environment | grep -E '^(LD_LIBRARY_|PKG_CONFIG_|PYTHON)PATH=' | emit_lines vendor_env
 }
 
 probe_abi() {

@@ -18,9 +18,17 @@ def require_no_conflict(session: BoardSession, environment: Environment) -> None
     ownership.require_no_conflict(session.facts, session.prefix, wanted)
 
 
-def require_possible_clocks(session: BoardSession) -> None:
-    """Refuse a fixed frequency that the board does not offer."""
-    if problems := list(fixed_clocks.problems(session.board, session.facts)):
+def require_possible_settings(session: BoardSession) -> None:
+    """Refuse a fixed frequency, or a version of Python, that the board does not have."""
+    problems = list(fixed_clocks.problems(session.board, session.facts))
+    found = session.facts.python
+    for name, engine in session.board.engines.items():
+        variable = f"edgeprov_{name}_python"
+        if engine.board_python and found is None:
+            problems.append(f"{variable}: The board has no python3. Install it, or remove this.")
+        elif engine.board_python and found not in ("", engine.board_python):
+            problems.append(f'{variable}: The board has Python {found}. Set this to "{found}".')
+    if problems:
         raise EdgeprovError("\n".join(problems))
 
 

@@ -392,6 +392,13 @@
 # The number of CPU threads in the smoke test.
 # edgeprov_tflite_threads: 1
 
+# The version of the board's `python3` in quotes, from "3.9" to "3.13". The board then gets LiteRT's
+# binding, NumPy and the GPU delegate for them.
+# edgeprov_tflite_python:
+
+# Other sources for the wheels `ai-edge-litert` and `numpy`. By default they come from PyPI.
+# edgeprov_tflite_python_wheels: {}
+
 # The models to install and test: one name or a list. Each is an ONNX or .tflite model.
 # edgeprov_armnn_model: ["resnet18"]
 

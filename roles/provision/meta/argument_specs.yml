@@ -535,6 +535,15 @@ argument_specs:
         description: The number of CPU threads in the smoke test.
         type: int
         default: 1
+      edgeprov_tflite_python:
+        description: The version of the board's C(python3) in quotes, from "3.9" to "3.13".
+          The board then gets LiteRT's binding, NumPy and the GPU delegate for them.
+        type: str
+      edgeprov_tflite_python_wheels:
+        description: Other sources for the wheels C(ai-edge-litert) and C(numpy). By default
+          they come from PyPI.
+        type: raw
+        default: {}
       edgeprov_armnn_model:
         description: 'The models to install and test: one name or a list. Each is an ONNX
           or .tflite model.'

@@ -178,3 +178,10 @@
 
 # The number of CPU threads in the smoke test.
 # edgeprov_tflite_threads: 1
+
+# The version of the board's `python3` in quotes, from "3.9" to "3.13". The board then gets LiteRT's
+# binding, NumPy and the GPU delegate for them.
+# edgeprov_tflite_python:
+
+# Other sources for the wheels `ai-edge-litert` and `numpy`. By default they come from PyPI.
+# edgeprov_tflite_python_wheels: {}
