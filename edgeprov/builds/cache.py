@@ -18,6 +18,7 @@ from edgeprov.builds.python_env import PythonEnvironment
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Provenance
 from edgeprov.platforms.abi import AbiRequirements
+from edgeprov.util import streams
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.fields import Sha256, Text, matching
 from edgeprov.util.file_locks import locked
@@ -135,6 +136,17 @@ class Cache:
                 self._damaged(build)
             file.seek(0)
             yield file
+
+    def extract(self, build: Build, folder: Path) -> None:
+        """Unpack a build's result into a new folder."""
+        folder.mkdir(parents=True)
+        done = streams.run(["tar", "-xzf", "-", "-C", str(folder)], self.content(build))
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").partition("\n")[0]
+            raise EdgeprovError(
+                f"{build.title} cannot be unpacked in {folder} on this machine: {cause}\n"
+                "Check that folder's free space, and run the command again."
+            )
 
     def read(self, build: Build, name: str) -> bytes:
         """Read one file of a build's result."""

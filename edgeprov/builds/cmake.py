@@ -32,7 +32,7 @@ WHEELS: dict[Arch, UrlFile] = {
         sha256="42d9883b8958da285d53d5f69d40d9650c2d1bcf922d82b3ebdceb2b3a7d4521",
     ),
 }
-_PROCESSORS: dict[Arch, str] = {"x86_64": "x86_64", "arm64": "aarch64", "armhf": "armv7l"}
+PROCESSORS: dict[Arch, str] = {"x86_64": "x86_64", "arm64": "aarch64", "armhf": "armv7l"}
 _UNUSED = re.compile(
     r"Manually-specified variables were not used by the project:\n\n((?: +\w+\n)+)"
 )
@@ -49,7 +49,7 @@ def commands(
     settings = {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_SYSTEM_NAME": "Linux",
-        "CMAKE_SYSTEM_PROCESSOR": _PROCESSORS[toolchain.arch],
+        "CMAKE_SYSTEM_PROCESSOR": PROCESSORS[toolchain.arch],
         "CMAKE_C_COMPILER": toolchain.cc,
         "CMAKE_CXX_COMPILER": toolchain.cxx,
         "CMAKE_C_FLAGS_RELEASE": flags,

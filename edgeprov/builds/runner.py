@@ -18,7 +18,7 @@ from edgeprov.builds.patches import PatchError
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.toolchain import Toolchain
-from edgeprov.util import log, streams
+from edgeprov.util import log
 from edgeprov.util.errors import EdgeprovError, OrphanedError
 
 logger = logging.getLogger(__name__)
@@ -91,16 +91,9 @@ class BuildRunner:
     def _fill_work_folder(self, build: Build, ctx: BuildContext) -> None:
         for stale in [ctx.out, *(ctx.folder / need.name for need in build.needs)]:
             shutil.rmtree(stale, ignore_errors=True)
-            stale.mkdir()
+        ctx.out.mkdir()
         for need in build.needs:
-            unpack = ["tar", "-xzf", "-", "-C", str(ctx.folder / need.name)]
-            done = streams.run(unpack, self.resolver.cache.content(need))
-            if done.returncode:
-                cause = done.stderr.decode(errors="replace").partition("\n")[0]
-                raise EdgeprovError(
-                    f"{need.title} cannot be unpacked in {ctx.folder} on this machine: {cause}\n"
-                    "Check that folder's free space, and run the command again."
-                )
+            self.resolver.cache.extract(need, ctx.folder / need.name)
         for script in build.scripts:
             shutil.copyfile(script, ctx.folder / script.name)
         for name, text in build.files.items():

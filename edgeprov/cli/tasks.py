@@ -203,6 +203,17 @@ def run(
 
 
 @lab_task
+def sdk(
+    call: Call, folder: str, offline: bool = False, locked: bool = False, bundle: str = ""
+) -> int:
+    """Write the headers, the libraries and the compiler that a program for a board needs."""
+    from edgeprov.cli.sdk import main
+
+    lab = call.lab(_settings(locked=locked, bundle=bundle))
+    return main(lab, folder=Path(folder), offline=offline, dry_run=call.dry_run, as_json=call.json)
+
+
+@lab_task
 def generations(call: Call) -> int:
     """List each board's generations, with their dates and contents."""
     from edgeprov.cli.generations import main

@@ -197,6 +197,8 @@ class Report(BaseModel):
     """The number under which `bench` has kept these measurements."""
     page: str | None = None
     """The file that `report` has written."""
+    sdk: str | None = None
+    """The folder that `sdk` has written."""
 
     @classmethod
     def merged(cls, outcomes: list[Outcome], check: bool) -> Self:

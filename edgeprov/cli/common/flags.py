@@ -45,7 +45,7 @@ HELP = {
     "user": "The login user, for addresses that name none. Default: root",
     "key": "The SSH key to install. Default: the first of ssh's usual ones",
     "accept_new_key": "Replace a pinned host key, for example after reflashing",
-    "folder": "Where to write the lab",
+    "folder": "The folder to write",
 }
 REPEATABLE = ["send"]
 

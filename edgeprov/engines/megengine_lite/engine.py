@@ -107,6 +107,8 @@ class MegengineLite(Patchable, Engine):
             model=network,
             software=(built, program),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
+            libraries=("lite_shared",),
+            headers=("include", "include/lite"),
             smoke=smoke_program.command(program, network, runs, options),
             reduced_precision=on_npu,
             evidence="documented",

@@ -52,6 +52,7 @@ class PaddleLite(PaddleLiteOptions, Engine):
             model=network,
             software=(built, *programs),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
+            libraries=("paddle_light_api_shared",),
             smoke=on_gpu,
             caching=None if self.kernel_cache else on_gpu,
             on_cpu=smoke.command(self, network.name, runs, on_gpu=False),

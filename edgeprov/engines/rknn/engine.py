@@ -56,6 +56,7 @@ class Rknn(RknnOptions, Engine):
             model=network,
             software=(library, program),
             search_paths={"LD_LIBRARY_PATH": [f"{library.name}/lib"]},
+            libraries=("rknnrt",),
             smoke=smoke_program.command(program, network, runs, options),
             reduced_precision=True,
             inspected=(library,),

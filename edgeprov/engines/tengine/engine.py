@@ -114,6 +114,7 @@ class Tengine(Patchable, Engine):
             model=network,
             software=(built,),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
+            libraries=("tengine", "hclcpu"),
             smoke=Command((*program, "-d", "acl_opencl"), self._variables | repeats),
             on_cpu=Command(tuple(program), repeats),
             variables=self._variables,

@@ -107,6 +107,7 @@ class TengineLite(Patchable, Engine):
             model=network,
             software=(built,),
             search_paths={"LD_LIBRARY_PATH": [f"{built.name}/lib"]},
+            libraries=("tengine-lite",),
             smoke=Command((f"{program}_{self.backend}", *arguments, *counts)),
             on_cpu=Command((program, *arguments, *counts)),
             evidence="documented",
