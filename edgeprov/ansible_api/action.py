@@ -23,7 +23,7 @@ from edgeprov.plan.changes import PlannedChange
 from edgeprov.results.summary import change_lines, describe_apps, describe_smokes
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.common.state import State
-from edgeprov.util import bugs, file_locks, log, masking, watchdog
+from edgeprov.util import bugs, file_locks, log, masking, run_log, watchdog
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 
 Result = dict[str, Any]
@@ -39,7 +39,15 @@ watchdog.die_with_parent()
 
 
 def show_progress(message: str) -> None:
-    Display().display(protocol.PROGRESS + message)
+    Display().display("\n".join(protocol.PROGRESS + line for line in message.splitlines()))
+
+
+def _join_the_run_log(label: str) -> None:
+    """Write this task's transcript to the command line's log, if the command line runs the play."""
+    if name := os.environ.get(protocol.LOG_FILE):
+        file = Path(os.environ["AWX_ISOLATED_DATA_DIR"], name)
+        log.details.keep = lambda message: run_log.append(file, f"{label}: {message}")
+    log.details.verbose, log.details.is_relayed = protocol.VERBOSE in os.environ, True
 
 
 class BoardAction(ActionBase):
@@ -63,6 +71,7 @@ class BoardAction(ActionBase):
         try:
             session = self._open_session(task_vars)
             label = session.board.label
+            _join_the_run_log(label)
             with (
                 log.sent_to(lambda message: show_progress(f"{label}: {message}")),
                 file_locks.using_cache(session.cache.root, self._task.name),

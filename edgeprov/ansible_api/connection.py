@@ -8,14 +8,13 @@ from typing import IO, Any
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
-from edgeprov.builds.cache import Cache
+from edgeprov.ansible_api import ssh_options
 from edgeprov.config.board import Board
 from edgeprov.transport import adb, host_keys
 from edgeprov.transport.shell import ExtraLimits, Shell, printable
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 from edgeprov.util.streams import Stream
 from edgeprov.util.watchdog import Watchdog
-from edgeprov.virtual.board import USER, VirtualBoard
 
 _LOSSLESS = "surrogateescape"
 
@@ -51,7 +50,10 @@ class TaskConnection:
         self, command: str, data: Stream, root: bool, extra: ExtraLimits
     ) -> tuple[int, bytes, bytes]:
         if not self._ssh_configured and self._connection.transport == "ssh":
-            self._configure_ssh()
+            is_sandbox = self._board.sandboxed and not self._builder
+            ssh_options.configure(
+                self._connection, self._host_key, self._board if is_sandbox else None
+            )
             self._ssh_configured = True
         if root and self._board.settings.system == "android":  # Android has no sudo.
             command, root = f"su 0 {command}", False
@@ -105,28 +107,3 @@ class TaskConnection:
         classic = "" if self._builder else self._classic_sudo()
         if classic and become and become.get_option("become_exe") == "sudo":
             become.set_option("become_exe", shlex.quote(classic))
-
-    def _configure_ssh(self) -> None:
-        """Set edgeprov's ssh options. If an option is given twice, ssh takes the first value."""
-        connection = self._connection
-        # Ansible's default has -C. Compressing an archive again takes longer than sending it.
-        usual, origin = connection.get_option_and_origin("ssh_args")
-        if origin == "default":
-            connection.set_option("ssh_args", usual.removeprefix("-C "))
-        if self._board.sandboxed and not self._builder:
-            self._use_sandbox()
-        elif self._host_key:
-            pin = host_keys.ssh_arguments(self._host_key, Cache.default().root / "known_hosts")
-            connection.set_option("ssh_args", f"{pin} {connection.get_option('ssh_args') or ''}")
-        # Without keep-alives, ssh would wait for hours on a dead connection.
-        given = connection.get_option("ssh_extra_args") or ""
-        connection.set_option("ssh_extra_args", f"{given} -o ServerAliveInterval=20")
-
-    def _use_sandbox(self) -> None:
-        """Connect to the virtual board, whatever its name and its groups' ssh settings are."""
-        virtual = VirtualBoard.of(self._board, Cache.default())
-        virtual.ensure()
-        options = {"ssh_args": virtual.ssh_args, "remote_user": USER, "host": "board"}
-        options |= dict.fromkeys(("ssh_common_args", "ssh_extra_args", "private_key_file"), "")
-        for option, value in options.items():
-            self._connection.set_option(option, value)

@@ -39,6 +39,7 @@ class Events:
         data, text = event.get("event_data", {}), _COLOUR.sub("", event.get("stdout", "")).strip()
         match event.get("event"):  # On a busy machine, ansible-runner can give output with no kind.
             case "playbook_on_task_start":
+                logger.debug("Ansible's task: %s", data["task"])
                 self._on_task(data["task"])
             case "runner_on_ok" | "runner_on_failed" | "runner_on_unreachable" as kind:
                 boards = self._boards.values()
@@ -51,7 +52,7 @@ class Events:
             case "runner_on_file_diff":
                 logger.info("%s", text)
             case _ if text.startswith(PROGRESS):
-                logger.info("%s", text.removeprefix(PROGRESS))
+                logger.info("%s", text.removeprefix(PROGRESS).replace(f"\n{PROGRESS}", "\n"))
             case _:
                 self._other_output.append(text)
         return False

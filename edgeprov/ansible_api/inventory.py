@@ -2,9 +2,10 @@
 
 import codecs
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from ansible import constants
@@ -14,16 +15,18 @@ from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.loader import init_plugin_loader
 from ansible.template import Templar
+from ansible.utils.vars import combine_vars
 from ansible.vars.hostvars import HostVars
 from ansible.vars.manager import VariableManager
 
+from edgeprov.ansible_api import extra_vars as extra_vars_flag
 from edgeprov.ansible_api import ignored_files
 from edgeprov.ansible_api.selection import select, within_limit
 from edgeprov.ansible_api.variables import read_host
 from edgeprov.config.board import Board
 from edgeprov.config.host import BOARDS, BUILDERS, Host, Variable
 from edgeprov.config.lab import validate
-from edgeprov.util import limits
+from edgeprov.util import limits, run_log
 from edgeprov.util.errors import InputError
 
 
@@ -36,6 +39,10 @@ class Lab:
     """The vault's password, if the user typed it in."""
     all_boards: list[Board]
     extra_variables: Mapping[str, object]
+    """The settings that flags such as --locked stand for."""
+    extra_files: list[bytes]
+    """Each --extra-vars, as the content of a file."""
+    listing: "HostList"
 
     @property
     def folder(self) -> Path:
@@ -50,6 +57,8 @@ class HostList:
     hosts: list[Host]
     within_limit: set[str]
     vault_password: str | None
+    templar_for: Callable[[str], Templar]
+    """Gives a host's templar, whose `available_variables` are all of that host's."""
 
 
 class _Loader(DataLoader):
@@ -72,11 +81,13 @@ def load(
     limit: str = "",
     ask_vault_pass: bool = False,
     extra_variables: Mapping[str, object] | None = None,
+    extra_vars: Sequence[str] = (),
     needs_lock: bool = True,
     needs_apps: bool = False,
 ) -> Lab:
     """Validate every board of an inventory, and select some. Call this once in a process."""
-    listing = read_hosts(inventory, ask_vault_pass, limit)
+    extra_files = [*map(extra_vars_flag.as_file, extra_vars)]
+    listing = read_hosts(inventory, ask_vault_pass, limit, extra_vars)
     extra = dict(extra_variables or {})
     given = {name: Variable(value, "the command line") for name, value in extra.items()}
     hosts = [replace(host, variables={**host.variables, **given}) for host in listing.hosts]
@@ -97,10 +108,14 @@ def load(
     if needs_apps and (names := {each.name for each in chosen if each.apps}):
         # The apps of boards that are not selected need not have been built.
         validate([host for host in hosts if host.name in names], builders, needs_apps=True)
-    return Lab(inventory.absolute(), chosen, listing.vault_password, every, extra)
+    return Lab(
+        inventory.absolute(), chosen, listing.vault_password, every, extra, extra_files, listing
+    )
 
 
-def read_hosts(inventory: Path, ask_vault_pass: bool, limit: str = "") -> HostList:
+def read_hosts(
+    inventory: Path, ask_vault_pass: bool, limit: str = "", extra_vars: Sequence[str] = ()
+) -> HostList:
     """Read every host, without validating it."""
     if not inventory.exists():
         raise InputError(f"There is no inventory at {inventory}. {_where_to_look(inventory)}")
@@ -112,13 +127,31 @@ def read_hosts(inventory: Path, ask_vault_pass: bool, limit: str = "") -> HostLi
         variables = VariableManager(loader, manager)
         HostVars(manager, variables, loader)  # Lets a template read another host's variables.
         templar = Templar(loader)
-        hosts = [read_host(variables.get_vars(host=h), templar) for h in manager.get_hosts()]
+        with TemporaryDirectory(prefix="edgeprov-") as scratch:
+            for number, text in enumerate(extra_vars):
+                file = Path(scratch, f"{number}{extra_vars_flag.ORIGIN}")
+                given = extra_vars_flag.read(text, file, loader)
+                variables._extra_vars = combine_vars(variables._extra_vars, given)
+            hosts = [read_host(variables.get_vars(host=h), templar) for h in manager.get_hosts()]
     except AnsibleError as error:
         raise InputError(_unreadable(inventory, loader, error)) from error
 
     ignored_files.refuse_variables(folder_of(inventory), loader)
     typed = next((secret for _, secret in secrets if hasattr(secret, "prompt_formats")), None)
-    return HostList(hosts, within_limit(manager, limit), typed.bytes.decode() if typed else None)
+    if run_log.current:
+        _note_identities(run_log.current, hosts)
+    return HostList(
+        hosts=hosts,
+        within_limit=within_limit(manager, limit),
+        vault_password=typed.bytes.decode() if typed else None,
+        templar_for=lambda name: Templar(loader, variables.get_vars(host=manager.get_host(name))),
+    )
+
+
+def _note_identities(log: run_log.RunLog, hosts: list[Host]) -> None:
+    log.add_identities("host", (host.name for host in hosts))
+    log.add_identities("address", (host.login.address for host in hosts if host.has_address))
+    log.add_identities("user", (host.login.user for host in hosts))
 
 
 def read_file(file: Path) -> dict[str, dict[str, object]] | None:

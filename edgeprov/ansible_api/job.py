@@ -16,7 +16,8 @@ from pydantic import BaseModel
 
 from edgeprov.ansible_api.events import Events
 from edgeprov.ansible_api.inventory import Lab
-from edgeprov.ansible_api.protocol import PARAMS_FILE
+from edgeprov.ansible_api.protocol import LOG_FILE, PARAMS_FILE, VERBOSE
+from edgeprov.util import log, run_log
 from edgeprov.util.watchdog import COMMAND_LINE_PID
 
 _FILES = "job"
@@ -59,7 +60,13 @@ class Job:
         (self.private / "env/settings").write_text(json.dumps({"pexpect_timeout": 0.2}))
         # ansible-runner turns host key checking off unless the environment sets it.
         checking = constants.config.get_config_value("HOST_KEY_CHECKING")
-        words = ["-i", str(inventory), "--limit", f"@{seen}/hosts", "-e", f"@{seen}/extra.yml"]
+        words = ["-i", str(inventory), "--limit", f"@{seen}/hosts"]
+        for number, content in enumerate(self.lab.extra_files):  # A command line is not private.
+            (files / f"extra-{number}.yml").write_bytes(content)
+            words += ["-e", f"@{seen}/extra-{number}.yml"]
+        words += ["-e", f"@{seen}/extra.yml"]
+        if log.details.verbose:
+            environment[VERBOSE] = "1"
         return {
             "private_data_dir": str(self.private),
             "ident": self.artifacts.name,
@@ -78,6 +85,8 @@ class Job:
         """Run the job, and describe how it ended."""
         path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         environment = {"PATH": path, COMMAND_LINE_PID: str(os.getpid())}
+        if run_log.current and (file := run_log.current.open()):
+            environment[LOG_FILE] = str(file)
         arguments = self.prepare(self.private, self.lab.inventory, **environment)
         runner = ansible_runner.run(
             **arguments, project_dir=str(Path.cwd()), event_handler=self.events.handle

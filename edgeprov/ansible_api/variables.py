@@ -16,6 +16,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import EncryptedString, is_encrypted_file
 from ansible.template import Templar
 
+from edgeprov.ansible_api import extra_vars
 from edgeprov.ansible_api.protocol import RESULT_VARIABLE, ROLE_VARIABLE
 from edgeprov.config.board import Board
 from edgeprov.config.host import BUILDERS, Host, Login, Variable
@@ -55,7 +56,9 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
         # Booleans carry no origin, but their keys do.
         origin = Origin.get_tag(variables[key]) or Origin.get_tag(key)
         place = str(inventory_file)
-        if origin and origin.path:
+        if origin and origin.path and origin.path.endswith(extra_vars.ORIGIN):
+            place = extra_vars.ORIGIN
+        elif origin and origin.path:
             place = f"{origin.path}:{origin.line_num}" if origin.line_num else origin.path
         try:
             return Variable(_render(key, variables, templar), place)

@@ -18,9 +18,9 @@ import psutil
 
 from edgeprov.ansible_api import lab_copy
 from edgeprov.ansible_api.job import Job
-from edgeprov.ansible_api.protocol import CONTROLLER_VERSION
+from edgeprov.ansible_api.protocol import CONTROLLER_VERSION, LOG_FILE
 from edgeprov.transport.shell import printable
-from edgeprov.util import limits
+from edgeprov.util import limits, run_log
 from edgeprov.util.errors import UnreachableError
 from edgeprov.util.watchdog import background_thread
 from edgeprov.virtual.board import ORIGINAL_LAB
@@ -28,6 +28,7 @@ from edgeprov.virtual.board import ORIGINAL_LAB
 _KEEPALIVE_SECONDS = 2
 _WORKER = ["ansible-runner", "worker", "--keepalive-seconds", str(_KEEPALIVE_SECONDS)]
 _CLEANUP_SECONDS = 10
+_LOG = "edgeprov.log"
 
 
 class _WorkerOutput(io.RawIOBase):
@@ -54,6 +55,7 @@ def run_on(worker: str, job: Job) -> str:
     inventory = lab_copy.copy(job.lab, job.private / "project")
     original = job.lab.boards[0].inventory_dir.resolve()
     environment = {CONTROLLER_VERSION: version("edgeprov"), ORIGINAL_LAB: str(original)}
+    environment[LOG_FILE] = _LOG
     arguments = job.prepare(Path(".."), inventory, **environment)
     reply = {name: arguments[name] for name in ("private_data_dir", "ident", "cancel_callback")}
     sent = sum(path.lstat().st_size for path in job.private.rglob("*"))
@@ -79,6 +81,8 @@ def run_on(worker: str, job: Job) -> str:
             )
             cause = cause or "It closed the connection."
             raise UnreachableError(f"The worker ({worker}) failed: {cause}") from error
+    if run_log.current and (transcript := job.artifacts / _LOG).is_file():
+        run_log.current.write(f"The worker's log:\n{transcript.read_text(errors='replace')}")
     if done.status == "error":
         raise UnreachableError(
             f"The worker ({worker}) did not answer as ansible-runner does. Its login must print "

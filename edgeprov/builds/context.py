@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 import os
 import re
 import shutil
@@ -15,6 +16,8 @@ from edgeprov.sources.alternatives import first_available, first_cached
 from edgeprov.sources.base import PinnedFile, Source
 from edgeprov.util.atomic_write import atomic_write
 from edgeprov.util.errors import EdgeprovError
+
+logger = logging.getLogger(__name__)
 
 SOURCE = "source"
 """The folder of a build's source tree."""
@@ -96,6 +99,7 @@ class BuildContext:
 
     def run(self, command: Command, watch: Callable[[str], None] | None = None) -> str:
         """Run a command into the log and return its output. `watch` sees the output so far."""
+        logger.debug("$ %s", command)
         with self.log.open("a") as log, self.log.open(errors="replace") as reader:
             print(f"$ {command}", file=log, flush=True)
             reader.seek(0, os.SEEK_END)

@@ -18,6 +18,7 @@ from edgeprov.cli.common.selection import require_engines
 from edgeprov.models import external_data, trial
 from edgeprov.models.model import Model
 from edgeprov.results import exports
+from edgeprov.results import junit as junit_xml
 from edgeprov.results.baseline import Baseline
 from edgeprov.results.history import History
 from edgeprov.results.report import BoardReport, Report
@@ -86,7 +87,7 @@ def main(
     if csv_file:
         csv_file.write_text(exports.as_csv(report), encoding="utf-8", newline="")
     if junit_file:
-        text = exports.as_junit(report, compared=baseline is not None)
+        text = junit_xml.of_bench(report, compared=baseline is not None)
         junit_file.write_text(text, encoding="utf-8", newline="")
     regressed = any(each.regressed for board in report.boards for each in board.measurements)
     show = bench_tables.show_trial if file else bench_tables.show_measurements
@@ -112,7 +113,7 @@ def _attach(file: Path, folder: Path) -> None:
 
 def _output_files(lab: Lab, csv: str, junit: str) -> tuple[Path | None, Path | None]:
     csv_file = writable(lab, "csv", csv, exports.CSV_START) if csv else None
-    junit_file = writable(lab, "junit", junit, exports.JUNIT_START) if junit else None
+    junit_file = writable(lab, "junit", junit, junit_xml.START) if junit else None
     if csv_file and junit_file and csv_file.resolve() == junit_file.resolve():
         raise InputError(f"--csv and --junit both name {csv_file}. Name two files.")
     return csv_file, junit_file

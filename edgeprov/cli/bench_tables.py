@@ -19,15 +19,16 @@ def show_trial(report: Report) -> None:
     header = ["board", "engine", "accelerated", "error", "first run", "latency", "on the CPU"]
     header += ["memory", "result"]
     rows = [[board.label, *row] for board in report.boards for row in _trial_rows(board)]
-    if len(report.boards) == 1 and rows:  # The table then fits a narrow terminal better.
-        print(report.boards[0].label)
-        header, rows = header[1:], [row[1:] for row in rows]
     _show(report, header, rows)
 
 
 def _show(report: Report, header: list[str], rows: list[list[str]]) -> None:
     if rows:
-        display.show_table(header, rows)
+        if len(report.boards) == 1:  # The table then fits a narrow terminal better.
+            print(report.boards[0].label)
+            header, rows = header[1:], [row[1:] for row in rows]
+        keys = [name for name in header if name in ("board", "engine", "model", "device")]
+        display.show_table(header, rows, keys=len(keys))
         print()
     for board in report.boards:
         for each in board.measurements:

@@ -21,7 +21,7 @@ def _show(report: Report) -> None:
         print(board.label)
         if board.findings:
             rows = [[each.state, each.link, each.text] for each in board.findings]
-            display.show_table(["state", "check", "found"], rows)
+            display.show_table(["state", "check", "found"], rows, keys=2)
         print(*_advice(board, report.check), "", sep="\n")
 
 

@@ -11,8 +11,9 @@ from edgeprov.cli.common.selection import missing_packages
 from edgeprov.config.board import Board
 from edgeprov.plan import lockfile_check
 from edgeprov.plan.planner import offline_plan
-from edgeprov.results.report import BuildReport, Outcome, Report
+from edgeprov.results.report import BoardReport, BuildReport, Outcome, Report
 from edgeprov.results.summary import change_lines, describe_smoke
+from edgeprov.util import log
 from edgeprov.util.errors import EdgeprovError
 
 logger = logging.getLogger(__name__)
@@ -66,18 +67,32 @@ def _probed_or_assumed(board: Board, probed: Outcome | None) -> Outcome:
 
 
 def show(report: Report) -> None:
-    for build in report.builds:
-        _show_recipe(build)
-    print()
+    """Show the changes first. The recipes of builds that are not needed need --verbose."""
     for board in report.boards:
         changes = display.error_lines(board) + change_lines(board.changes, check=True)
-        lines = board.notes + (changes or ["nothing to change", *map(describe_smoke, board.smoke)])
-        if board.toolchain:
-            lines.append(f"The builds use {board.toolchain}.")
-        lines += [f"{name}'s smoke test: {text}" for name, text in board.smoke_commands.items()]
-        lines += [f"{name} has evidence level '{level}'." for name, level in board.evidence.items()]
-        display.show_lines(board.label, lines)
+        lines = changes or ["nothing to change", *map(describe_smoke, board.smoke)]
+        display.show_lines(board.label, lines + board.notes)
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for board in (board for board in report.boards if board.toolchain):
+        alike.setdefault(tuple(_about_builds(board)), []).append(board.label)
+    for about, labels in alike.items():
+        print()
+        display.show_lines(f"The builds for {', '.join(labels)}", about)
+    print()
+    shown = [build for build in report.builds if build.needed or log.details.verbose]
+    for build in shown:
+        _show_recipe(build)
+    if others := len(report.builds) - len(shown):
+        print(f"{others} of {len(report.builds)} builds need no work. --verbose shows them.")
     print("Nothing was changed.")
+
+
+def _about_builds(board: BoardReport) -> list[str]:
+    lines = [f"The builds use {board.toolchain}."]
+    lines += [f"{name} has evidence level '{level}'." for name, level in board.evidence.items()]
+    if log.details.verbose:
+        lines += [f"{name}'s smoke test: {text}" for name, text in board.smoke_commands.items()]
+    return lines
 
 
 def _show_recipe(build: BuildReport) -> None:

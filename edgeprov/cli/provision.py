@@ -4,15 +4,19 @@ from edgeprov.ansible_api import ignored_files
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.playbook import PlayOptions
 from edgeprov.cli import plan
-from edgeprov.cli.common import display, play, retry
+from edgeprov.cli.common import display, outputs, play, retry
 from edgeprov.cli.common.selection import missing_packages
 from edgeprov.platforms import prerequisites
 from edgeprov.results.report import Report
 
 
-def main(lab: Lab, options: PlayOptions, *, only_failed: bool, as_json: bool) -> int:
+def main(
+    lab: Lab, options: PlayOptions, *, only_failed: bool, junit: str | None, as_json: bool
+) -> int:
     ignored_files.refuse_edited_playbook(lab.folder)
+    write_junit = outputs.junit_writer(lab, junit, "provision", options.check)
     if only_failed and not (lab := retry.failed_boards(lab)).boards:
+        write_junit(Report())
         return display.print_report(
             Report(), as_json, lambda _: print("No board is left to retry.")
         )
@@ -27,6 +31,7 @@ def main(lab: Lab, options: PlayOptions, *, only_failed: bool, as_json: bool) ->
     report = play.report("provision", lab, options)
     done = [b for b in report.boards if b.status == "ok" and (options.deploys or not b.changes)]
     retry.record(lab, [board.name for board in done])
+    write_junit(report)
     return display.print_report(report, as_json, _show)
 
 

@@ -26,6 +26,7 @@ def provision(
     reboot: bool = False,
     locked: bool = False,
     bundle: str = "",
+    junit: str | None = None,
     ask_become_pass: bool = False,
 ) -> int:
     """Build, install and test the engines on boards."""
@@ -33,7 +34,7 @@ def provision(
 
     lab = call.lab(_settings(locked=locked, bundle=bundle, reboot=reboot), needs_apps=True)
     options = call.options(ask_become_pass, check=check, diff=diff, tags=tags)
-    return main(lab, options, only_failed=retry, as_json=call.json)
+    return main(lab, options, only_failed=retry, junit=junit, as_json=call.json)
 
 
 @lab_task
@@ -100,11 +101,11 @@ def doctor(
 
 
 @lab_task
-def smoke(call: Call, ask_become_pass: bool = False) -> int:
-    """Run the smoke test of each live engine again."""
+def smoke(call: Call, junit: str | None = None, ask_become_pass: bool = False) -> int:
+    """Run the live engines' smoke tests and the apps' checks again."""
     from edgeprov.cli.smoke import main
 
-    return main(call.lab(), call.options(ask_become_pass), as_json=call.json)
+    return main(call.lab(), call.options(ask_become_pass), junit=junit, as_json=call.json)
 
 
 @lab_task
@@ -200,6 +201,22 @@ def run(
     timeout_s = whole_number("timeout", timeout, least=1)
     to_run = Program(Path(program), args, [*map(Path, send or [])], timeout_s)
     return main(call.lab(), to_run, output=output, dry_run=call.dry_run, as_json=call.json)
+
+
+@lab_task
+def shell(call: Call) -> None:
+    """Open a shell on one board, in the provisioned environment."""
+    from edgeprov.cli.shell import main
+
+    main(call.lab(needs_lock=False), dry_run=call.dry_run)
+
+
+@lab_task
+def support(call: Call, file: str, offline: bool = False) -> None:
+    """Pack what a bug report needs into a zip file, without secrets and addresses."""
+    from edgeprov.cli.support import main
+
+    main(call.lab(), file=Path(file), offline=offline, dry_run=call.dry_run, as_json=call.json)
 
 
 @lab_task

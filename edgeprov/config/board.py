@@ -20,6 +20,7 @@ from edgeprov.models.model import Model
 from edgeprov.platforms.abi import Abi
 from edgeprov.platforms.arch import SYSTEM_NAMES, Arch, controller_arch
 from edgeprov.platforms.releases import own_codename
+from edgeprov.transport import adb
 from edgeprov.util.fields import unknown_name
 
 RUSTICL_RELEASE = "trixie"
@@ -41,7 +42,8 @@ class Board:
     apps: Mapping[str, App] | None = None
     """The apps that this run installs. None means that it keeps those of the live generation."""
     scope: Scope = FULL
-    over_adb: bool = False
+    connection: str = "ssh"
+    """The name of Ansible's connection plugin."""
     builders: tuple[Machine, ...] = ()
     lock: Lockfile | None = None
     tunings: tuple[Tuning, ...] = ()
@@ -52,6 +54,10 @@ class Board:
     @property
     def label(self) -> str:
         return label(self.name, self.settings.virtual)
+
+    @property
+    def over_adb(self) -> bool:
+        return self.connection == adb.CONNECTION
 
     @property
     def deployable(self) -> bool:

@@ -103,7 +103,7 @@ def _read_board(
         apps=settings.apps if scope.apps else None,
         scope=scope,
         sandboxed=settings.virtual and not host.has_address,
-        over_adb=host.connection == adb.CONNECTION,
+        connection=host.connection,
         builders=machines,
         secret_env=host.secret_env,
         lock=locks(host.inventory_file.parent),

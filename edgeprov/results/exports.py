@@ -1,13 +1,11 @@
-"""Exporting a run of `bench` as CSV for a spreadsheet, and as JUnit XML for a CI server."""
+"""Exporting a run of `bench` as CSV, for a spreadsheet."""
 
 import csv
 import io
 import json
-from xml.etree import ElementTree
 
 from edgeprov.results.measurements import Latency, Measurement
-from edgeprov.results.report import BoardReport, Report
-from edgeprov.transport.shell import printable
+from edgeprov.results.report import Report
 
 _COLUMNS = (
     "run", "board", "virtual", "profile", "engine", "model", "target", "device", "driver",
@@ -16,8 +14,8 @@ _COLUMNS = (
     "earlier_ms", "verdict", "error", "min_clock_mhz", "max_clock_mhz", "accelerator_percent",
     "max_error",
 )  # fmt: skip
-CSV_START, JUNIT_START = '"run","board","virtual"', '<testsuites name="edgeprov bench"'
-"""These texts identify an earlier output, which may be overwritten."""
+CSV_START = '"run","board","virtual"'
+"""This text identifies an earlier output, which may be overwritten."""
 _STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
@@ -57,34 +55,3 @@ def _cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(_STARTS_A_FORMULA)
     return f"'{value}" if is_formula else value
-
-
-def as_junit(report: Report, compared: bool = False) -> str:
-    """Write JUnit XML. If `compared`, a measurement with no earlier one is a skipped test."""
-    suites = ElementTree.Element("testsuites", name="edgeprov bench")
-    suites.extend(_suite(board, compared) for board in report.boards)
-    ElementTree.indent(suites)
-    return printable(ElementTree.tostring(suites, "unicode", xml_declaration=True)) + "\n"
-
-
-def _suite(board: BoardReport, compared: bool) -> ElementTree.Element:
-    suite = ElementTree.Element("testsuite", name=board.label)
-
-    def case(name: str, **more: str) -> ElementTree.Element:
-        return ElementTree.SubElement(suite, "testcase", more, classname=board.label, name=name)
-
-    for each in board.measurements:
-        element = case(each.title, time=f"{each.latency.median_ms / 1000:.6f}")
-        if each.failure or each.regressed:
-            ElementTree.SubElement(element, "failure", message=each.failure or each.change)
-        elif compared and not each.comparison:
-            ElementTree.SubElement(element, "skipped", message="There is no earlier measurement.")
-        ElementTree.SubElement(element, "system-out").text = each.model_dump_json()
-    for name, reason in board.refusals.items():
-        ElementTree.SubElement(case(name), "skipped", message=reason)
-    if board.error:
-        ElementTree.SubElement(case("bench"), "error", message=board.error)
-    counted = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
-    for count, tag in (counted | {"skipped": "*/skipped"}).items():
-        suite.set(count, str(len(suite.findall(tag))))
-    return suite

@@ -199,6 +199,10 @@ class Report(BaseModel):
     """The file that `report` has written."""
     sdk: str | None = None
     """The folder that `sdk` has written."""
+    support: str | None = None
+    """The file that `support` has written."""
+    log: str | None = None
+    """The log of this run."""
 
     @classmethod
     def merged(cls, outcomes: list[Outcome], check: bool) -> Self:

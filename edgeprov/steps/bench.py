@@ -1,6 +1,5 @@
 """`bench`: measuring a board's engines, each against its own run on the CPU."""
 
-import logging
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,9 +23,6 @@ from edgeprov.steps.common.smoke_run import Meter
 from edgeprov.steps.common.timing import FailedRoundError, Timer
 from edgeprov.steps.common.variants import Variant, measuring, stage_variant
 from edgeprov.util.errors import EdgeprovError, UnreachableError
-
-logger = logging.getLogger(__name__)
-
 
 MODEL_FOLDER = "model"
 """The job's folder that holds the user's model file and its external data."""
@@ -121,7 +117,6 @@ def _bench_variant(timer: Timer, params: BenchParams, name: str, board: Board) -
         variant = stage_variant(
             session, board, name, params.warmup + math.ceil(params.runs / ROUNDS)
         )
-        logger.info("measuring %s", title)
         cores = _cores(variant, timer, params.cores)
         first, *baseline = measure(variant, timer, cores)
         session.report.measurements += [first, *baseline]

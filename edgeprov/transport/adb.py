@@ -72,8 +72,11 @@ class AdbDevice:
                 "edgeprov needs the adbd of Android 7 or newer."
             )
 
+    def shell_command(self, command: str, terminal: bool = False) -> list[str]:
+        return self._command("shell", "-t" if terminal else "-T", "-e", "none", "--", command)
+
     def shell(self, command: str, data: streams.Stream) -> tuple[int, bytes, bytes]:
-        done = streams.run(self._command("shell", "-T", "-e", "none", "--", command), data)
+        done = streams.run(self.shell_command(command), data)
         # When the connection breaks, adb exits 255, or 0 in older releases.
         if (state := self._adb("get-state")).returncode:
             raise self._unreachable(_output(state), "was lost during a command, and now ")

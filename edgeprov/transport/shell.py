@@ -1,16 +1,21 @@
 """Running a script of edgeprov/scripts/ on a machine, in one round trip."""
 
+import logging
 import re
 import shlex
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgeprov.util import limits
+from edgeprov.transport import transcript
+from edgeprov.util import limits, log
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.streams import Stream
 from edgeprov.util.watchdog import output_limit_error
+
+logger = logging.getLogger(__name__)
 
 _SCRIPTS = Path(__file__).parent.parent / "scripts"
 _LIBRARIES = ("base", "age", "hardware", "processes", "prefix", "ownership", "services")
@@ -19,6 +24,8 @@ _MARK = "@edgeprov\t"
 _END = f"\n{_MARK}end\ttrue\n".encode()
 _PAYLOAD = f"\n{_MARK}payload\n".encode()
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+_scripts_shown: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,10 @@ class Reply:
             if line.startswith(_MARK):
                 kind, _, rest = line.removeprefix(_MARK).partition("\t")
                 self._records[kind].append(rest)
+
+    def transcript(self, seconds: float) -> str:
+        records = {kind: lines for kind, lines in self._records.items() if lines}
+        return transcript.of_reply(records, len(self.payload), seconds)
 
     def lines(self, kind: str) -> list[str]:
         return self._records[kind]
@@ -104,7 +115,16 @@ class Shell:
         """Run a script with these arguments, and with `data` as its standard input."""
         body = f"set -- {shlex.join(arguments)}\n{source(name)}"
         stream = Stream.of_bytes(data) if isinstance(data, bytes) else data
-        return self._exchange(name, body, root, stream, extra)
+        if not logger.isEnabledFor(logging.DEBUG):
+            return self._exchange(name, body, root, stream, extra)
+        if log.details.verbose and name not in _scripts_shown:
+            _scripts_shown.add(name)
+            logger.debug("%s", transcript.of_script(name, source(name)))
+        logger.debug("%s", transcript.of_call(name, arguments, root=root, input_bytes=stream.size))
+        start = time.monotonic()
+        reply = self._exchange(name, body, root, stream, extra)
+        logger.debug("%s", reply.transcript(time.monotonic() - start))
+        return reply
 
     def _exchange(
         self, name: str, body: str, root: bool, data: Stream, extra: ExtraLimits
@@ -128,7 +148,9 @@ class Shell:
         if len(records) > limits.REPLY_BYTES:
             raise output_limit_error()
         if status or _END not in stdout:
-            lines = printable(stderr[-2000:].decode(errors="replace")).strip().split("\n")[-5:]
+            errors = printable(stderr[-2000:].decode(errors="replace")).strip()
+            logger.debug("%s", transcript.of_failure(status, errors))
+            lines = errors.split("\n")[-5:]
             cause = "\n".join(lines) or f"The script ended early, with status {status}."
             raise EdgeprovError(f"The step '{name}' failed on {self.machine}: {cause}")
         return Reply(records.decode(errors="replace"), payload)

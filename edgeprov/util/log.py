@@ -1,13 +1,32 @@
-"""Progress messages. Modules use `logging`, and the front end chooses where the lines go."""
+"""Progress messages. Modules use `logging`, and the front end chooses where the lines go.
+
+INFO is progress, which the user always sees. DEBUG is the transcript of the work on a board.
+"""
 
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from edgeprov.util import masking
 
 _prefix = ContextVar("prefix", default="")
+
+
+@dataclass
+class Details:
+    """Where this process's messages go, besides the progress display."""
+
+    keep: Callable[[str], None] | None = None
+    """Writes a message to the run's log."""
+    verbose: bool = False
+    """The display shows the transcript too."""
+    is_relayed: bool = False
+    """The command line reads the display, and keeps what it shows."""
+
+
+details = Details()
 
 
 class _Handler(logging.Handler):
@@ -17,16 +36,21 @@ class _Handler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         level = "warning: " if record.levelno == logging.WARNING else ""
-        self._write(masking.mask(f"{_prefix.get()}{level}{record.getMessage()}"))
+        text = masking.mask(f"{_prefix.get()}{level}{record.getMessage()}")
+        is_shown = details.verbose or record.levelno >= logging.INFO
+        if is_shown:
+            self._write(text)
+        if details.keep and not (is_shown and details.is_relayed):
+            details.keep(text)
 
 
 @contextlib.contextmanager
 def sent_to(write: Callable[[str], None]) -> Iterator[None]:
-    """Send edgeprov's log lines to that function, and nowhere else. Secrets are masked."""
+    """Show edgeprov's log lines with that function, and with no other. Secrets are masked."""
     logger = logging.getLogger("edgeprov")
     handlers, propagate = logger.handlers, logger.propagate
     logger.handlers, logger.propagate = [_Handler(write)], False
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.DEBUG if details.keep or details.verbose else logging.INFO)
     try:
         yield
     finally:

@@ -9,7 +9,7 @@ from typing import Any
 
 MASK = "********"
 
-_SHORTEST = 4
+SHORTEST = 4
 """A shorter value, such as 1 or ON, occurs in any text. It is masked only in diffs."""
 _FREE_TEXT = {
     "msg", "error", "notes", "drift", "changes", "cause", "failures",
@@ -21,7 +21,7 @@ _secrets: set[str] = set()
 
 
 def register(secret: str) -> None:
-    if len(secret) >= _SHORTEST:
+    if len(secret) >= SHORTEST:
         _secrets.update([secret, repr(secret)[1:-1]])
 
 

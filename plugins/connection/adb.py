@@ -53,12 +53,16 @@ class Connection(ConnectionBase):
     allow_executable = False  # adbd gives a command to the device's own shell.
     _connected: bool
 
-    @contextlib.contextmanager
-    def _device(self) -> Iterator[adb.AdbDevice]:
+    @property
+    def device(self) -> adb.AdbDevice:
         host, port = self.get_option("host"), self.get_option("port")
         serial = f"{host}:{port}" if port and not host.endswith(f":{port}") else host
+        return adb.AdbDevice(serial, self.get_option("timeout"), cache_folder() / "locks/adb")
+
+    @contextlib.contextmanager
+    def _device(self) -> Iterator[adb.AdbDevice]:
         try:
-            yield adb.AdbDevice(serial, self.get_option("timeout"), cache_folder() / "locks/adb")
+            yield self.device
         except UnreachableError as error:
             self._connected = False
             raise AnsibleConnectionFailure(str(error)) from None

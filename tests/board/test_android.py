@@ -59,6 +59,7 @@ def test_an_unrooted_phone_from_first_provision_to_removal(lab, phone, tmp_path)
     declare(phone, edgeprov_env={"WORDS": "it's $HOME"})
     assert lab.provision().board["generation"] != first["generation"]
     assert phone.shell(f"/{PREFIX}/current/with-env printenv WORDS") == "it's $HOME\n"
+    assert lab.run("edgeprov", "shell", stdin='echo "$WORDS"').stdout.endswith("it's $HOME\n")
     (script := tmp_path / "own.sh").write_text('#!/bin/sh\necho "$WORDS" | tee out/copy; exit 7\n')
     ran = lab.edgeprov("run", script, "--json").board["run"]
     assert (ran["status"], ran["stdout"], ran["files"]) == (7, "it's $HOME\n", ["out/copy"])

@@ -147,7 +147,7 @@ def test_a_bad_command_line_exits_2(cold_lab, arguments):
 
 @pytest.mark.parametrize("task", ["init", "bundle"])
 def test_a_flag_is_never_taken_for_a_files_name(cold_lab, task):
-    assert f"edgeprov [--core-opts] {task} " in cold_lab.edgeprov(task, "--help").stdout
+    assert f"Usage: edgeprov {task} " in cold_lab.edgeprov(task, "--help").stdout
     assert cold_lab.edgeprov(task, "--force").status == 2
     assert not list(cold_lab.folder.glob("-*"))
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from edgeprov.board.facts import Clock
 from edgeprov.board.sensors import Cluster, Sensor, Sensors
 from edgeprov.cli.bench import parse_cores
-from edgeprov.results import exports, noise
+from edgeprov.results import exports, junit, noise
 from edgeprov.results.baseline import Baseline
 from edgeprov.results.history import History
 from edgeprov.results.html import page
@@ -117,7 +117,7 @@ def test_names_stay_text_in_the_csv_and_the_junit(name):
     for cell in (row["board"], row["model"], row["device"]):
         assert cell in (name, f"'{name}")
         assert not cell.lstrip().startswith(tuple("=+-@"))
-    assert ElementTree.fromstring(exports.as_junit(report))[0].get("name") == name
+    assert ElementTree.fromstring(junit.of_bench(report))[0].get("name") == name
 
 
 def test_a_model_name_with_markup_stays_text_in_the_page(tmp_path):
@@ -184,5 +184,5 @@ def test_junit_skips_a_measurement_that_had_nothing_to_be_compared_with():
     )
     report.boards[0].measurements[0].comparison = None
     for compared in (False, True):
-        [suite] = ElementTree.fromstring(exports.as_junit(report, compared).encode())
+        [suite] = ElementTree.fromstring(junit.of_bench(report, compared).encode())
         assert (suite.get("skipped"), len(suite.findall("*/skipped"))) == (str(+compared), compared)

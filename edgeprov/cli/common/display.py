@@ -1,27 +1,27 @@
 """Terminal output that commands share. Progress goes to stderr, and results go to stdout."""
 
 import contextlib
+import os
 import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from rich import box, filesize
+from rich import filesize
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
+from edgeprov.cli.common import tables
 from edgeprov.results import summary
 from edgeprov.results.measurements import milliseconds
 from edgeprov.results.report import BoardReport, Report
-from edgeprov.util import log, masking
+from edgeprov.util import log, masking, run_log
 
 _STYLES = {
     **dict.fromkeys(("passed", "changed", "unchanged", "ok", "kept", "confirmed"), "green"),
     **dict.fromkeys(("failed", "unreachable", "broken", "WRONG ANSWER"), "bold red"),
     **dict.fromkeys(("unproven", "warning", "throttled", "inexact"), "yellow"),
 }
-_UNLIMITED = 1000
 VIRTUAL_TIMINGS = (
     "A virtual board runs OpenCL on this machine's CPU. Its timings are not a board's."
 )
@@ -42,6 +42,11 @@ def progress(first_stage: str) -> Iterator[Callable[[str], None]]:
 
 def print_report(report: Report, as_json: bool, show: Callable[[Report], None]) -> int:
     """Print a report as JSON or with that function, and return the exit status."""
+    if run_log.current and run_log.current.file:
+        report.log = str(run_log.current.file)
+        for board in report.boards:
+            outcome = "\n    ".join([board.error or board.status, *board.notes])
+            run_log.current.write(masking.mask(f"{board.label}: {outcome}"))
     if as_json:
         print(report.model_dump_json(indent=2))
     else:
@@ -49,13 +54,15 @@ def print_report(report: Report, as_json: bool, show: Callable[[Report], None]) 
     return int(any(board.status != "ok" for board in report.boards))
 
 
-def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for title in header:
-        table.add_column(title, overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in row))
-    Console(width=None if sys.stdout.isatty() else _UNLIMITED).print(table)
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]], keys: int = 1) -> None:
+    """Print a table. In a pipe each row stays one line, for grep, unless COLUMNS is set."""
+    console = Console(highlight=False, soft_wrap=True)
+    width = console.width if sys.stdout.isatty() or "COLUMNS" in os.environ else None
+    for line in tables.lines(header, rows, width, keys):
+        text = Text(line)
+        for word, style in _STYLES.items():
+            text.highlight_regex(rf"(?:^|(?<=  )){word}(?=  |$)", style)
+        console.print(text)
 
 
 def show_lines(heading: str, lines: Sequence[str]) -> None:
@@ -71,7 +78,9 @@ def show_verdicts(report: Report) -> None:
     header = ["board", "state", "engine", "verdict", "device", "answer", "first run", "latency"]
     if any(smoke.cpu_latency_ms for board in report.boards for smoke in board.smoke):
         header.append("on the CPU")
-    show_table(header, [row[: len(header)] for board in report.boards for row in _rows(board)])
+    show_table(
+        header, [row[: len(header)] for board in report.boards for row in _rows(board)], keys=3
+    )
     print()
     for board in report.boards:
         show_lines(board.label, [*_details(board), *board.notes])

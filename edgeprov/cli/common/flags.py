@@ -6,8 +6,10 @@ HELP = {
     "inventory": "An Ansible inventory: a file or a folder. Default: inventory",
     "board": "A host, or a profile. A profile selects its real boards, or else its virtual ones",
     "limit": "An Ansible host pattern",
+    "extra_vars": "Set variables: NAME=VALUE, YAML, JSON or @FILE. May be given several times",
+    "verbose": "Also show each script, command and reply",
     "json": "Print one JSON document on standard output",
-    "check": "Change nothing, and show what would change. Invoke's --dry does the same",
+    "check": "Change nothing, and show what would change",
     "diff": "Show the text of what changes",
     "tags": "Run only these parts: build, deploy",
     "offline": "Do not connect to any board",
@@ -15,7 +17,7 @@ HELP = {
     "reboot": "Reboot each board at the end, and repeat its smoke tests",
     "locked": "Refuse anything that differs from edgeprov.lock",
     "bundle": "Take every build from this file of `edgeprov bundle`",
-    "file": "The bundle to write",
+    "file": "The file to write",
     "to": "A generation's id, or its first 4 or more digits. Default: the previous generation",
     "days": "Keep in the cache what was used within this many days. Default: 30",
     "program": "A program or a script on this machine",
@@ -47,7 +49,7 @@ HELP = {
     "accept_new_key": "Replace a pinned host key, for example after reflashing",
     "folder": "The folder to write",
 }
-REPEATABLE = ["send"]
+REPEATABLE = ["send", "extra_vars"]
 
 _MOST_DIGITS = 20
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import logging
 import os
 import sys
 import warnings
@@ -14,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 from invoke.collection import Collection
 from invoke.context import Context
 from invoke.exceptions import Exit
-from invoke.program import Program
 from invoke.tasks import Task
 
+from edgeprov.cli.common import command_log, help_text
 from edgeprov.cli.common.flags import HELP, REPEATABLE, refuse_blank
 from edgeprov.util import log
 from edgeprov.util.errors import InputError
@@ -38,7 +39,9 @@ class Call:
     inventory: str = "inventory"
     board: str | None = None
     limit: str | None = None
+    extra_vars: list[str] | None = None
     ask_vault_pass: bool = False
+    verbose: bool = False
     json: bool = False
 
     def __post_init__(self) -> None:
@@ -65,6 +68,7 @@ class Call:
             limit=self.limit or "",
             ask_vault_pass=self.ask_vault_pass,
             extra_variables={f"edgeprov_{name}": it for name, it in (settings or {}).items()},
+            extra_vars=self.extra_vars or [],
             needs_lock=needs_lock,
             needs_apps=needs_apps,
         )
@@ -90,25 +94,33 @@ def task(body: Callable[..., int | None]) -> None:
 
     @functools.wraps(body)
     def guarded(context: Context, **given: Any) -> None:
-        # Ansible's imports warn of things that users can do nothing about.
-        warnings.filterwarnings("ignore", module="ansible")
+        _silence_dependencies()
         if os.environ.get("LC_ALL") in ("C", "POSIX"):  # Ansible does not start without UTF-8.
             os.environ["LC_ALL"] = "C.UTF-8"
         try:
             _refuse_unknown_words(context, body.__name__, [given[name] for name in positional])
+            command_log.start(body.__name__, given)
             with log.sent_to(functools.partial(print, file=sys.stderr, flush=True)):
                 status = body(context, **given)
+        except Exit:
+            raise
         except Exception as error:
             from edgeprov.util import bugs
 
             message = bugs.message_for(error)
+            file = command_log.end(f"error: {message}", only_if_open=isinstance(error, InputError))
             if given.get("json"):
-                print(dumps({"version": 1, "error": message, "boards": [], "builds": []}))
+                print(
+                    dumps({"version": 1, "error": message, "boards": [], "builds": [], "log": file})
+                )
             print(f"error: {message}", file=sys.stderr)
+            command_log.name(file)
             raise Exit(code=getattr(error, "exit_status", 1)) from error
         except KeyboardInterrupt as error:
             raise Exit("Interrupted. Run the command again to resume.", _INTERRUPTED) from error
+        file = command_log.end(f"The exit status is {status or 0}.", only_if_open=not status)
         if status:
+            command_log.name(file)
             raise Exit(code=status)
 
     help_texts = _help_for(body)
@@ -130,6 +142,13 @@ def lab_task(body: Callable[..., int | None]) -> None:
     task(with_shared_flags)
 
 
+def _silence_dependencies() -> None:
+    """Hide the warnings of other packages, which users can do nothing about."""
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+    logging.lastResort = logging.NullHandler()
+
+
 def _help_for(body: Callable[..., object]) -> dict[str, str]:
     return {flag: HELP[flag] for flag in list(inspect.signature(body).parameters)[1:]}
 
@@ -140,8 +159,7 @@ def _refuse_unknown_words(context: Context, name: str, positional: list[str]) ->
         raise InputError("Nothing may follow --. Give a program its arguments with --args.")
     for word in positional:
         if word in ("--help", "-h"):
-            # Invoke has used up the task's help texts while it parsed this command line.
-            namespace[name].help = _help_for(namespace[name].body)
-            Program(namespace=namespace).run([sys.argv[0], "--help", name])
+            print(help_text.of_command(name, namespace[name].body))
+            raise Exit
         if word.startswith("-"):
             raise InputError(f"{name} has no flag {word}. See --help.")

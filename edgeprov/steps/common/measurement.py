@@ -1,5 +1,6 @@
 """Measuring one variant of an engine, in turns with its run on the CPU."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -14,6 +15,8 @@ from edgeprov.steps.common.smoke_run import is_accepted
 from edgeprov.steps.common.timing import Round, Timer
 from edgeprov.steps.common.variants import Variant
 
+logger = logging.getLogger(__name__)
+
 
 def measure(variant: Variant, timer: Timer, cores: list[int]) -> list[Measurement]:
     """Return the engine's measurement, and then its baseline on the CPU if it has one.
@@ -23,7 +26,10 @@ def measure(variant: Variant, timer: Timer, cores: list[int]) -> list[Measuremen
     session, engine = variant.session, variant.engine
     rounds: list[Round] = []
     on_cpu: list[RunOutput] = []
-    for _ in range(ROUNDS):
+    for number in range(1, ROUNDS + 1):
+        logger.info(
+            "measuring %s %s, round %d of %d", variant.name, variant.model.name, number, ROUNDS
+        )
         if baseline := timer.time_on_cpu(variant, cores):
             on_cpu.append(baseline)
         rounds.append(timer.time(variant, cores, baseline))

@@ -9,6 +9,7 @@ from edgeprov.board.probe import parse
 from edgeprov.config.settings import DriverPackage
 from edgeprov.plan import partial
 from edgeprov.steps.common.session import BoardSession
+from edgeprov.util import masking
 from edgeprov.util.errors import EdgeprovError
 
 
@@ -30,6 +31,8 @@ def update_facts(session: BoardSession) -> Facts:
     facts = session.state.facts = read_facts(session)
     session.state.probed = True
     session.state.secret_variables += facts.manifest.secret_variables
+    for name in facts.manifest.secret_variables:  # The vault may hold another value by now.
+        masking.register(facts.manifest.variables.get(name, ""))
     session.report.generation, session.report.abi = facts.live, facts.abi
     return facts
 

@@ -1,7 +1,8 @@
 """Staging: putting builds and a generation on a board, beside the live ones."""
 
 import logging
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 
 from edgeprov.board import layout, opencl_files
 from edgeprov.board.generation import Generation
@@ -11,9 +12,11 @@ from edgeprov.plan.plan import Plan
 from edgeprov.steps.common import commands, probing
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.streams import Stream
 
 logger = logging.getLogger(__name__)
 
+_PROGRESS_SECONDS = 10
 _SPARE_BYTES = 16 << 20
 """Space for the generation itself, and for the driver's cache of compiled kernels."""
 
@@ -30,8 +33,22 @@ def require_space(session: BoardSession, parts: Sequence[Build]) -> None:
 def send_build(session: BoardSession, build: Build) -> None:
     logger.info("sending %s", build.title)
     folder, archive = layout.store_folder(build.key), session.resolver().content(build)
-    commands.run_as_root(session, "unpack", session.prefix, folder, data=archive)
+    data = _with_progress(archive, build.title)
+    commands.run_as_root(session, "unpack", session.prefix, folder, data=data)
     session.facts.intact.append(folder)
+
+
+def _with_progress(archive: Stream, title: str) -> Stream:
+    def chunks() -> Iterator[bytes]:
+        sent, last_shown = 0, time.monotonic()
+        for chunk in archive.chunks():
+            yield chunk
+            sent += len(chunk)
+            if time.monotonic() - last_shown > _PROGRESS_SECONDS:
+                last_shown = time.monotonic()
+                logger.info("sending %s: %d of %d MiB", title, sent >> 20, archive.size >> 20)
+
+    return Stream(archive.size, chunks)
 
 
 def send_generation(session: BoardSession, generation: Generation) -> bool:

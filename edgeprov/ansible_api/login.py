@@ -1,0 +1,71 @@
+"""The command that reaches a board from outside a play, as Ansible's connection would."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleError
+from ansible.playbook.play_context import PlayContext
+from ansible.plugins.loader import connection_loader
+
+from edgeprov.ansible_api import ssh_options
+from edgeprov.ansible_api.inventory import Lab
+from edgeprov.config.board import Board
+from edgeprov.transport.adb import AdbDevice
+from edgeprov.util.errors import EdgeprovError, InputError
+
+_SSH = ("ssh", "ansible.builtin.ssh", "ansible.legacy.ssh")
+
+
+@dataclass(frozen=True)
+class SshLogin:
+    options: list[str]
+    """The ssh program, and its options."""
+    host: str
+
+    def command(self, remote_command: str, terminal: bool = False) -> list[str]:
+        return [*self.options, "-t" if terminal else "-T", "--", self.host, remote_command]
+
+
+def command(lab: Lab, board: Board, remote_command: str, terminal: bool) -> list[str]:
+    """Return the local command that runs one on the board. ssh itself asks for any password."""
+    if board.settings.worker:
+        raise InputError(f"{board.name} is reached through a worker. Log in to it from there.")
+    if board.over_adb:
+        device: AdbDevice = _connection(lab, board).device
+        device.connect()
+        return device.shell_command(remote_command, terminal)
+    if board.connection not in _SSH:
+        raise InputError(
+            f"{board.name} has the connection {board.connection}. A shell needs ssh or adb."
+        )
+    return ssh(lab, board).command(remote_command, terminal)
+
+
+def ssh(lab: Lab, board: Board) -> SshLogin:
+    connection = _connection(lab, board)
+    ssh_options.configure(connection, board.settings.host_key, board if board.sandboxed else None)
+    connection.set_option("password_mechanism", "disable")
+    connection.host = str(connection.get_option("host"))
+    try:
+        words = connection._build_command(connection.get_option("ssh_executable"), "ssh")
+    except AnsibleError as error:
+        raise EdgeprovError(f"{board.name}: {error}") from error
+    return SshLogin([*map(os.fsdecode, words)], connection.host)
+
+
+def _connection(lab: Lab, board: Board) -> Any:
+    """Load the board's connection plugin, with its options. Nothing is connected."""
+    connection = connection_loader.get(board.connection, PlayContext())
+    names = constants.config.get_plugin_vars("connection", connection._load_name)
+    variables = {}
+    if not board.sandboxed:  # A sandbox ignores the inventory's connection settings.
+        templar = lab.listing.templar_for(board.name)
+        raw = templar.available_variables
+        try:
+            variables = {name: templar.template(raw[name]) for name in names if name in raw}
+        except AnsibleError as error:
+            raise InputError(f"{board.name}: {error}") from error
+    connection.set_options(var_options=variables)
+    return connection

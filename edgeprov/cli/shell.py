@@ -1,0 +1,32 @@
+"""The `shell` command."""
+
+import os
+import shlex
+import sys
+
+from edgeprov.ansible_api import login
+from edgeprov.ansible_api.inventory import Lab
+from edgeprov.board import layout
+from edgeprov.util.errors import InputError
+
+_START_SHELL = (
+    'if [ -r "$1" ]; then . "$1"; else echo "The board has not been provisioned." >&2; fi; '
+    'exec "${SHELL:-/bin/sh}" -l'
+)
+
+
+def main(lab: Lab, *, dry_run: bool) -> None:
+    """Replace this process by ssh or adb, so that the terminal and the exit status are theirs."""
+    if len(lab.boards) > 1:
+        raise InputError(f"{len(lab.boards)} boards are selected. Name one with --board.")
+    [board] = lab.boards
+    if not board.deployable:
+        raise InputError(f"{board.name} is only a target for `edgeprov build`, and has no shell.")
+    environment = f"{layout.current(board.settings.prefix)}/env.sh"
+    remote_command = shlex.join(["sh", "-c", _START_SHELL, "sh", environment])
+    command = login.command(lab, board, remote_command, terminal=sys.stdin.isatty())
+    if dry_run:
+        print(shlex.join(command))
+        return
+    print(f"Opening a shell on {board.label}", file=sys.stderr, flush=True)
+    os.execvp(command[0], command)
