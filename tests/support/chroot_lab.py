@@ -70,26 +70,31 @@ class ChrootLab(Lab):
 
     def write(self, **variables):
         super().write(**variables)
-        board = board_of(self.inventory, **VIRTUAL | variables)
-        for engine, setup in offline_plan(board).setups.items():
-            make(self.cache, setup.model.needs[0])
-            self._store_stand_ins(board, engine, setup)
+        store_stand_in_builds(self.cache, board_of(self.inventory, **VIRTUAL | variables))
 
-    def _store_stand_ins(self, board, engine, setup):
-        """The converted model holds the right scores, and the smoke program prints them."""
-        scores = board.models(engine)[0].references(self.cache)[0].values
-        program = (REPOSITORY / "tests/standins/smoke_program.sh").read_text()
-        contents = {
-            setup.model.name: {
-                "weights.bin": struct.pack(f"{len(scores)}f", *scores).hex(),
-                "findings.json": "{}",
-            },
-            f"{engine}-smoke": {f"{engine}-smoke": program},
-        }
-        for build in offline_plan(board).builds([engine]):
-            if not self.cache.has(build):
-                with TemporaryDirectory() as folder:
-                    for name, text in contents.get(build.name, {"stand-in": build.key}).items():
-                        Path(folder, name).write_text(text)
-                        Path(folder, name).chmod(0o755)
-                    self.cache.store(build, Path(folder), Provenance())
+
+def store_stand_in_builds(cache, board):
+    """Put a stand-in for each build of the board's engines into the cache."""
+    for engine, setup in offline_plan(board).setups.items():
+        make(cache, setup.model.needs[0])
+        _store_stand_ins(cache, board, engine, setup)
+
+
+def _store_stand_ins(cache, board, engine, setup):
+    """The converted model holds the right scores, and the smoke program prints them."""
+    scores = board.models(engine)[0].references(cache)[0].values
+    program = (REPOSITORY / "tests/standins/smoke_program.sh").read_text()
+    contents = {
+        setup.model.name: {
+            "weights.bin": struct.pack(f"{len(scores)}f", *scores).hex(),
+            "findings.json": "{}",
+        },
+        f"{engine}-smoke": {f"{engine}-smoke": program},
+    }
+    for build in offline_plan(board).builds([engine]):
+        if not cache.has(build):
+            with TemporaryDirectory() as folder:
+                for name, text in contents.get(build.name, {"stand-in": build.key}).items():
+                    Path(folder, name).write_text(text)
+                    Path(folder, name).chmod(0o755)
+                cache.store(build, Path(folder), Provenance())

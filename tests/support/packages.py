@@ -14,6 +14,7 @@ from edgeprov.util import log
 from edgeprov.util.file_locks import locked
 from edgeprov.util.paths import cache_folder
 from edgeprov.virtual.system import OWN_PROGRAMS
+from support.machine import target
 
 BASE = [
     *OWN_PROGRAMS,
@@ -39,6 +40,7 @@ GROUPS = {
         Prerequisite("ninja-build", "ninja"),
         Prerequisite("scons", "/usr/bin/scons"),
     ],
+    "machine": [target.QEMU, target.MKE2FS, *target.debian().prerequisites],
     "qemu": [Prerequisite("qemu-user-static", "qemu-aarch64-static")],
 }
 """For the tests that name them in a `needs` mark."""

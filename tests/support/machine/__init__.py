@@ -1,0 +1,1 @@
+"""A QEMU guest with a real kernel and a real disk, and the tools to cut its power."""
