@@ -41,9 +41,12 @@ class Guest:
 
     @property
     def variables(self):
-        """The inventory variables that reach the guest."""
-        arguments = shlex.join(["-F", str(self.ssh_config)])
-        return {"ansible_host": "guest", "ansible_ssh_common_args": arguments}
+        """The guest's inventory variables. Ansible shares connections by address and port."""
+        return {
+            "ansible_host": "127.0.0.1",
+            "ansible_port": self.port,
+            "ansible_ssh_common_args": shlex.join(["-F", str(self.ssh_config)]),
+        }
 
     def __enter__(self):
         return self
