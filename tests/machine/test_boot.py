@@ -39,3 +39,8 @@ def test_systemd_brings_back_the_governor_and_the_environment(systemd_lab):
     assert guest.ssh("systemctl is-active edgeprov") == "active\n"
     of_a_service = guest.ssh("cat /run/environment-at-boot").splitlines()
     assert {"EDGEPROV_ROOT=/opt/edgeprov/current", "GREETING=good day"} <= set(of_a_service)
+
+
+@pytest.mark.slow
+def test_busybox_init_brings_back_the_governor_and_the_environment(small_lab):
+    provision_and_reboot(small_lab)

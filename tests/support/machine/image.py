@@ -58,7 +58,8 @@ class Image:
             _pack(root, folder / "root.img", _ROOT_SIZE, edits, *_ROOT_OPTIONS)
 
     def _write_root(self, root, packages, keys):
-        shutil.copytree(packages / "etc", root / "etc", symlinks=True)
+        sysv = shutil.ignore_patterns("rc?.d")  # No flavour runs the scripts in these folders.
+        shutil.copytree(packages / "etc", root / "etc", symlinks=True, ignore=sysv)
         shutil.copytree(packages / "etc/skel", root / _HOME)
         for name in _FOLDERS:
             (root / name).mkdir(parents=True, exist_ok=True)
