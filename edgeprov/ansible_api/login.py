@@ -1,7 +1,7 @@
 """The command that reaches a board from outside a play, as Ansible's connection would."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ansible import constants
@@ -40,11 +40,21 @@ def command(lab: Lab, board: Board, remote_command: str, terminal: bool) -> list
         raise InputError(
             f"{board.name} has the connection {board.connection}. A shell needs ssh or adb."
         )
-    return ssh(lab, board).command(remote_command, terminal)
+    return _ssh(_connection(lab, board), board).command(remote_command, terminal)
 
 
-def ssh(lab: Lab, board: Board) -> SshLogin:
+def unattended_ssh(lab: Lab, board: Board) -> SshLogin | None:
+    """Return a login that asks no questions. None if the board has no ssh, or has a password."""
+    if board.connection not in _SSH:
+        return None
     connection = _connection(lab, board)
+    if connection.get_option("password"):
+        return None
+    login = _ssh(connection, board)
+    return replace(login, options=[*login.options, "-o", "BatchMode=yes"])
+
+
+def _ssh(connection: Any, board: Board) -> SshLogin:
     ssh_options.configure(connection, board.settings.host_key, board if board.sandboxed else None)
     connection.set_option("password_mechanism", "disable")
     connection.host = str(connection.get_option("host"))

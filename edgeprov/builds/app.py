@@ -1,6 +1,5 @@
 """The build that packs a user's application, so that it travels like an engine."""
 
-import functools
 import shutil
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from edgeprov.builds import sbom
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
 from edgeprov.platforms.abi import AbiRequirements
-from edgeprov.util import user_files
+from edgeprov.util import stat_cache, user_files
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import file_sha256, fingerprint
 
@@ -27,7 +26,7 @@ def build(name: str, path: Path) -> Build:
         raise EdgeprovError(f"{variable}: {error}") from error
     # A single file is a program, even if a checkout has lost its permissions.
     programs = {each for each, file in files.items() if file == path or file.stat().st_mode & 0o100}
-    hashes = {each: _sha256(file, file.stat().st_ctime_ns) for each, file in files.items()}
+    hashes = {each: stat_cache.result_for(file, file_sha256) for each, file in files.items()}
 
     def make(ctx: BuildContext) -> None:
         for each, file in files.items():
@@ -57,8 +56,3 @@ def _files(path: Path) -> dict[str, Path]:
         if name.partition("/")[0] in _RESERVED:
             raise ValueError(f"edgeprov needs the name of {top / name} itself. Rename the file.")
     return files
-
-
-@functools.cache
-def _sha256(path: Path, changed_at: int) -> str:
-    return file_sha256(path)

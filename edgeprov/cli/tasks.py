@@ -10,9 +10,9 @@ from edgeprov.cli.common.registry import Call, lab_task, namespace, task
 __all__ = ["namespace"]
 
 
-def _settings(*, locked: bool, bundle: str = "", reboot: bool = False) -> dict[str, object]:
+def _settings(*, bundle: str = "", **switches: bool) -> dict[str, object]:
     """Return the settings that these flags stand for. An absent flag leaves the inventory's."""
-    flags = {"locked": locked, "bundle": bundle and str(Path(bundle).absolute()), "reboot": reboot}
+    flags = {"bundle": bundle and str(Path(bundle).absolute()), **switches}
     return {name: value for name, value in flags.items() if value}
 
 
@@ -24,6 +24,7 @@ def provision(
     tags: str = "",
     retry: bool = False,
     reboot: bool = False,
+    verify: bool = False,
     locked: bool = False,
     bundle: str = "",
     junit: str | None = None,
@@ -32,7 +33,8 @@ def provision(
     """Build, install and test the engines on boards."""
     from edgeprov.cli.provision import main
 
-    lab = call.lab(_settings(locked=locked, bundle=bundle, reboot=reboot), needs_apps=True)
+    settings = _settings(locked=locked, bundle=bundle, reboot=reboot, verify=verify)
+    lab = call.lab(settings, needs_apps=True)
     options = call.options(ask_become_pass, check=check, diff=diff, tags=tags)
     return main(lab, options, only_failed=retry, junit=junit, as_json=call.json)
 
@@ -86,7 +88,7 @@ def status(call: Call, locked: bool = False, bundle: str = "") -> int:
     """Show how each board differs from the inventory, and exit 1 if any does."""
     from edgeprov.cli.status import main
 
-    lab = call.lab(_settings(locked=locked, bundle=bundle), needs_apps=True)
+    lab = call.lab(_settings(locked=locked, bundle=bundle, verify=True), needs_apps=True)
     return main(lab, as_json=call.json)
 
 
@@ -183,7 +185,8 @@ def report(call: Call, output: str = "", offline: bool = False) -> None:
     """Write one HTML page of the fleet's verdicts, latencies, history and drift."""
     from edgeprov.cli.report import main
 
-    main(call.lab(), output=output, offline=offline, dry_run=call.dry_run, as_json=call.json)
+    lab = call.lab(_settings(verify=True))
+    main(lab, output=output, offline=offline, dry_run=call.dry_run, as_json=call.json)
 
 
 @lab_task
@@ -216,7 +219,8 @@ def support(call: Call, file: str, offline: bool = False) -> None:
     """Pack what a bug report needs into a zip file, without secrets and addresses."""
     from edgeprov.cli.support import main
 
-    main(call.lab(), file=Path(file), offline=offline, dry_run=call.dry_run, as_json=call.json)
+    lab = call.lab(_settings(verify=True))
+    main(lab, file=Path(file), offline=offline, dry_run=call.dry_run, as_json=call.json)
 
 
 @lab_task

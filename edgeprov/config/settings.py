@@ -255,6 +255,9 @@ class Settings(StrictModel):
     `--bundle` sets this."""
     locked: bool = False
     """Refuse anything that differs from edgeprov.lock. `--locked` sets this."""
+    verify: bool = False
+    """Hash the board's files, even if their sizes, times and inodes are as they were at the last
+    check. `provision --verify` and `status` set this."""
     reboot: bool = False
     """Reboot at the end of each run, and repeat the smoke tests. `--reboot` sets this."""
     reboot_timeout: Annotated[int, Field(ge=1)] = 600

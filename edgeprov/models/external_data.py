@@ -1,10 +1,10 @@
 """Finding the file that holds an ONNX model's weights, without loading the model."""
 
-import functools
 import os
 import re
 from pathlib import Path
 
+from edgeprov.util import stat_cache
 from edgeprov.util.streams import chunks_of
 
 _LOCATION = re.compile(rb"\x0a\x08location\x12([\x01-\x7f])")
@@ -20,19 +20,14 @@ def file_for(graph: Path) -> Path | None:
     """Return the file of external data that the graph names, if it is beside the graph."""
     if not (graph.is_file() and os.access(graph, os.R_OK)):
         return None
-    status = graph.stat()
-    if not (name := _first_location(graph, (status.st_mtime_ns, status.st_size))):
+    if not (name := stat_cache.result_for(graph, _first_location)):
         return None
     beside = graph.parent / Path(name).name
     return beside if beside.is_file() else None
 
 
-@functools.cache
-def _first_location(graph: Path, _version: tuple[int, int]) -> str | None:
-    """Search the graph in chunks, because it can be large and each board's process reads it.
-
-    `_version` is only part of the cache's key.
-    """
+def _first_location(graph: Path) -> str:
+    """Return the first name of external data, if any. The graph can be large."""
     with graph.open("rb") as file:
         window = b""
         for chunk in chunks_of(file):
@@ -40,4 +35,4 @@ def _first_location(graph: Path, _version: tuple[int, int]) -> str | None:
             if found := _LOCATION.search(window):
                 file.seek(found.end() - len(window), os.SEEK_CUR)
                 return os.fsdecode(file.read(ord(found[1])))
-    return None
+    return ""

@@ -1,6 +1,5 @@
 """Single files: at a URL, on the controller, or on the Hugging Face Hub."""
 
-import functools
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, model_validator
 
 from edgeprov.sources.base import PinnedFile, Source, copy_at_most
-from edgeprov.util import http, limits
+from edgeprov.util import http, limits, stat_cache
 from edgeprov.util.fields import Commit, LocalPath, NoLogin, Sha256, Text, matching, web_address
 from edgeprov.util.hashing import file_sha256
 
@@ -23,12 +22,6 @@ CommitUrl = Annotated[
 def _download(url: str, destination: Path, headers: Mapping[str, str] | None = None) -> None:
     with http.request("GET", url, headers=headers) as chunks, destination.open("wb") as file:
         copy_at_most(limits.DOWNLOAD_BYTES, chunks, file)
-
-
-@functools.cache
-def _cached_sha256(file: Path, changed_at: int) -> str:
-    """Hash a file once, however many boards name it."""
-    return file_sha256(file)
 
 
 class UrlFile(PinnedFile):
@@ -89,7 +82,7 @@ class LocalFile(PinnedFile):
             raise ValueError(f"{self.file} is a folder. Name a file.")
         if not self.sha256:
             try:
-                found = _cached_sha256(self.file, self.file.stat().st_ctime_ns)
+                found = stat_cache.result_for(self.file, file_sha256)
             except OSError as error:
                 raise ValueError(f"{self.file} cannot be read: {error.strerror}.") from error
             object.__setattr__(self, "sha256", found)  # The model is frozen.

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 def find_changes(session: BoardSession) -> list[PlannedChange]:
     """Probe the board, and compare it with the inventory."""
-    probing.probe(session)
+    probing.probe(session, quick=True)
     plan = session.make_plan()
     reporting.start_report(session, plan)
     session.state.outcome.add_apps(plan, session.cache)

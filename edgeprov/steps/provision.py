@@ -36,7 +36,7 @@ def deploy(session: BoardSession) -> list[PlannedChange]:
     """Stage a new generation, test it and switch to it. Returns the changes that were planned."""
     with session.exclusive("provision"):
         # Probe again: the builds may have taken hours, and other runs may have used the board.
-        probing.probe(session)
+        probing.probe(session, quick=True)
         checks.require_no_conflict(session, session.make_plan().generation().environment)
         _install_driver(session)
         plan = session.make_plan()
@@ -89,7 +89,7 @@ def _install_driver(session: BoardSession) -> None:
         commands.change(session, "install_package", session.prefix, key, data=deb, extra=FOR_APT)
     else:
         commands.install_package(session, driver.package)
-    facts = probing.probe(session)
+    facts = probing.probe(session, quick=True)
     if session.make_plan().driver.package:
         cause = opencl_libraries.why_none(session.board, facts).cause
         raise EdgeprovError(
@@ -270,7 +270,7 @@ def _write_system_files(session: BoardSession, plan: Plan) -> None:
 
 def _confirm(session: BoardSession) -> None:
     """Probe the board again, so that the report says what the board really has."""
-    probing.probe(session)
+    probing.probe(session, quick=True)
     plan = session.make_plan()
     reporting.report_board_state(session, plan)
     if left := [change.summary for change in changes_for(plan, session.state.failures)]:

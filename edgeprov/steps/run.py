@@ -37,7 +37,7 @@ def run(
 ) -> None:
     program, report = params.command[0], session.report
     with session.exclusive(f"run {program}", dry_run):
-        facts = probing.probe(session)
+        facts = probing.probe(session, quick=True)
         checks.require_live(session)
         if unmet := params.needs.unmet(facts.arch, facts.symbol_versions):
             raise EdgeprovError(

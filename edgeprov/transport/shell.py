@@ -1,11 +1,12 @@
 """Running a script of edgeprov/scripts/ on a machine, in one round trip."""
 
+import functools
 import logging
 import re
 import shlex
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,6 +70,10 @@ class Reply:
     def lines(self, kind: str) -> list[str]:
         return self._records[kind]
 
+    def add(self, records: Mapping[str, list[str]]) -> None:
+        """Add records that an earlier reply had."""
+        self._records.update(records)
+
     def text(self, kind: str) -> str:
         return "\n".join(self.lines(kind))
 
@@ -90,6 +95,7 @@ class Reply:
         return groups
 
 
+@functools.cache
 def source(name: str) -> str:
     """Return a script's text. A script that is a folder consists of its parts, and then main.sh."""
     if (folder := _SCRIPTS / name).is_dir():

@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 
-from edgeprov.ansible_api import playbook
+from edgeprov.ansible_api import idle_boards, playbook
 from edgeprov.builds.cache import Cache
 from edgeprov.steps import (
     bench,
@@ -36,6 +36,7 @@ from edgeprov.virtual.board import VirtualBoard
 def replace_ansible(logins):
     """`logins` has the command that reaches each board. Without one, the sandbox is used."""
     playbook.run = functools.partial(_run_playbook, logins)
+    idle_boards.find = lambda lab: {}
 
 
 def ssh_login(ssh_args):

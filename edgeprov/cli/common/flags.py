@@ -15,6 +15,7 @@ HELP = {
     "offline": "Do not connect to any board",
     "retry": "Select only the boards whose last provisioning failed",
     "reboot": "Reboot each board at the end, and repeat its smoke tests",
+    "verify": "Hash the board's files, even if their sizes and times have not changed",
     "locked": "Refuse anything that differs from edgeprov.lock",
     "bundle": "Take every build from this file of `edgeprov bundle`",
     "file": "The file to write",

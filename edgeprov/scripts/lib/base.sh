@@ -48,6 +48,12 @@ die() {
 
 one_line() { while read -r line; do printf '%s ' "$line"; done; }
 
+# read_line FILE: set `line` to the file's first line, or to nothing. This starts no process.
+read_line() {
+    line=''
+    { IFS= read -r line <"$1" || true; } 2>/dev/null
+}
+
 first_line() { head -n 1 "$1" 2>/dev/null || true; }
 
 # Print the NUL-separated strings of standard input, one on each line.

@@ -20,54 +20,51 @@ probe_npus() {
     done
 }
 
-# probe_package NAME IDENTITY: if the package is installed, report it and its libraries.
+# candidate ROLE PATH: print a library that the probe is to read, if that path exists.
+candidate() { ! exists "$2" || printf '%s\t%s\n' "$1" "$2"; }
+
+# probe_package NAME IDENTITY: if the package is installed, report it. Sets `packages`.
 probe_package() {
     # shellcheck disable=SC2016 # The variables are dpkg-query's.
-    dpkg-query -W -f '${Status}: ${Package} ${Provides},\n' 2>/dev/null | grep -F -e "$1" |
-        while IFS= read -r line; do
-            case $line in *" installed:"*" $1"[\ ,]*) ;; *) continue ;; esac
-            emit driver_package "$2"
-            names=${line#*: }
-            dpkg-query -L "${names%% *}" | { grep '/lib[mM]ali[^/]*\.so[^/]*$' || true; } |
-                while IFS= read -r file; do emit_library packaged "$file"; done
-        done
+    packages=$(dpkg-query -W -f '${Status}: ${Package} ${Provides},\n' 2>/dev/null | grep -F -e "$1" |
+        while IFS= read -r row; do
+            case $row in *" installed:"*" $1"[\ ,]*) ;; *) continue ;; esac
+            names=${row#*: }
+            printf '%s\n' "${names%% *}"
+        done)
+    [ -z "$packages" ] || emit driver_package "$2"
 }
 
-probe_opencl() {
-    emit_library chosen "$chosen_library"
+probe_driver_package() {
+    packages=''
     if [ -n "$declared_package" ]; then
         probe_package "$declared_package" "$declared_package"
     elif [ -f "$prefix/driver.tsv" ] && IFS=$tab read -r _ key name <"$prefix/driver.tsv"; then
         probe_package "$name" "$key"
     fi
-    library_folders | while IFS= read -r folder; do
+}
+
+# Print each file that may be an OpenCL library, after its role.
+opencl_candidates() (
+    candidate chosen "$chosen_library"
+    for package in $packages; do
+        dpkg-query -L "$package" | { grep '/lib[mM]ali[^/]*\.so[^/]*$' || true; } |
+            while IFS= read -r file; do candidate packaged "$file"; done
+    done
+    IFS=$newline
+    for folder in $folders; do
         for file in "$folder"/libOpenCL.so.1 "$folder"/libOpenCL.so "$folder"/lib[mM]ali.so.1 \
             "$folder"/lib[mM]ali.so "$folder"/libmali-*.so "$folder"/libGLES_mali.so \
             "$folder"/libPVROCL.so; do
-            emit_library found "$file"
+            candidate found "$file"
         done
     done
     for icd in /etc/OpenCL/vendors/*.icd; do
-        name=$(first_line "$icd")
-        name=${name%"$cr"}
+        read_line "$icd"
+        name=${line%"$cr"}
         case $name in
-        /*) emit_library icd "$name" ;;
-        ?*) library_folders | while IFS= read -r folder; do emit_library icd "$folder/$name"; done ;;
+        /*) candidate icd "$name" ;;
+        ?*) for folder in $folders; do candidate icd "$folder/$name"; done ;;
         esac
     done
-}
-
-# emit_contents: report the hash of each library in the records on standard input. A driver may be
-# replaced by a file of the same size and date. Each file is read once, whatever links to it.
-emit_contents() {
-    known=$newline
-    while IFS=$tab read -r _ kind _ path _; do
-        [ "$kind" = library ] || continue
-        file=$(readlink -f "$path")
-        case $known in
-        *"$newline$file$tab"*) hash=${known#*"$newline$file$tab"} ;;
-        *) hash=$(sha256sum <"$file") && known=$known$file$tab$hash$newline ;;
-        esac
-        emit content "$path" "${hash%% *}"
-    done
-}
+)

@@ -14,18 +14,25 @@ emit_limits() {
     emit clock_limits "$1" "$lowest" "$highest" "$offered" "$top"
 }
 
+# emit_clock STEM FIELD...: report those fields, and then the governor and the frequency.
+emit_clock() {
+    read_line "${1}governor"
+    governor=$line
+    read_line "${1}cur_freq"
+    shift
+    emit "$@" "$governor" "$line"
+}
+
 probe_clocks() {
     for node in /sys/class/devfreq/*; do
         [ -f "$node/governor" ] || continue
         device=$(cd -P "$node/../.." && pwd)
-        emit devfreq "$device" "$(readlink "$device/driver" || true)" \
-            "$(first_line "$node/governor")" "$(first_line "$node/cur_freq")"
+        emit_clock "$node/" devfreq "$device" "$(readlink "$device/driver" || true)"
         emit_limits "$device" "$node/"
     done
     for policy in /sys/devices/system/cpu/cpufreq/policy*; do
         [ -f "$policy/scaling_governor" ] || continue
-        emit cpufreq "$policy" \
-            "$(first_line "$policy/scaling_governor")" "$(first_line "$policy/scaling_cur_freq")"
+        emit_clock "$policy/scaling_" cpufreq "$policy"
         emit_limits "$policy" "$policy/scaling_"
     done
 }

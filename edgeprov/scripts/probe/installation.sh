@@ -2,19 +2,14 @@
 # shellcheck disable=SC2154 # main.sh and lib/ set the variables.
 # What edgeprov has installed, inside and outside its prefix.
 
-# Only the live generation and its builds are hashed, so old ones do not slow each run.
 probe_installation() {
     cd "$prefix" 2>/dev/null || return 0
     foreign_in_prefix "$prefix" | emit_lines foreign
     if exists changes.tsv; then emit has_record true; fi
     [ ! -f changes.tsv ] || emit_lines changes <changes.tsv
     for_each_tree emit tree
-    live=$(live_generation "$prefix")
     [ -n "$live" ] || return 0
     emit live "$live"
-    emit_state "generations/$live"
-    sed -n "s|.*$tab\.\./[./]*\(store/[^/]*\)\$|\1|p" "generations/$live/.links" 2>/dev/null |
-        sort -u | while IFS= read -r tree; do emit_state "$tree"; done
     [ ! -f "generations/$live/.links" ] || emit_lines live_link <"generations/$live/.links"
     for file in manifest.json env.sh; do
         [ ! -f "generations/$live/$file" ] || emit_lines "$file" <"generations/$live/$file"

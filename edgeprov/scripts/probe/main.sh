@@ -1,15 +1,16 @@
 # shellcheck shell=sh
 # shellcheck disable=SC2034 # The other files of this folder use the variables.
-# probe PREFIX LIBRARY PACKAGE PATH...: report all that a plan needs to know. Changes nothing.
+# probe PREFIX LIBRARY PACKAGE STAMP PATH...: report all that a plan needs to know. Changes nothing.
 #
 # LIBRARY  The user's choice of OpenCL library, or empty.
 # PACKAGE  The declared driver's package, or empty.
+# STAMP    The stamp of an earlier reply, or empty. See contents.sh.
 # PATH     A system file that edgeprov may write, or a path that shows which files apply. Relative
 #          paths start in the home folder.
 
 export LC_ALL=C # Libraries are searched as bytes.
-prefix=$1 chosen_library=$2 declared_package=$3 image=''
-shift 3
+prefix=$1 chosen_library=$2 declared_package=$3 known_stamp=$4 image=''
+shift 4
 
 for tool in sha256sum tar zcat od readlink sed; do
     command -v $tool >/dev/null || die "The board has no $tool. Add it to the image."
@@ -17,14 +18,13 @@ done
 [ -e /bin/sh ] || die "The device has no /bin/sh. edgeprov needs Android 10 or newer."
 ! on_android || probe_android
 probe_system
-probe_abi
 probe_clocks
 on_android || probe_governor_setters
 probe_gpu
 probe_npus
-libraries=$(probe_opencl)
-printf '%s\n' "$libraries"
-printf '%s\n' "$libraries" | emit_contents
+probe_driver_package
+folders=$(library_folders) live=$(live_generation "$prefix")
+probe_contents "$(runtime_libraries && opencl_candidates)"
 probe_installation
 emit_services
 probe_system_files "$@"

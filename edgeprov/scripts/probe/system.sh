@@ -20,8 +20,7 @@ emit_folder() { if cd -P "$2" 2>/dev/null; then emit folder "$1" "$PWD"; fi; }
 
 probe_mounts() (
     [ -r /proc/mounts ] || exit 0
-    while IFS= read -r line; do emit mount "$line"; done </proc/mounts
-    if [ -r /proc/cmdline ]; then emit kernel_command_line "$(first_line /proc/cmdline)"; fi
+    while IFS= read -r mount; do emit mount "$mount"; done </proc/mounts
     emit_folder "$prefix" "$existing"
     emit_folder /etc /etc
     emit_folder "${HOME:-/}" "${HOME:-/}"
@@ -29,11 +28,14 @@ probe_mounts() (
 
 probe_system() {
     probe_identity
-    emit user "$(id -un 2>/dev/null || true)"
+    user=$(id -un 2>/dev/null || true)
+    emit user "$user"
     emit home "${HOME-}"
     emit shell "${SHELL-}"
     emit kernel "$(uname -rv)$image"
-    emit boot "$(first_line /proc/sys/kernel/random/boot_id)"
+    read_line /proc/sys/kernel/random/boot_id
+    boot=$line
+    emit boot "$boot"
     if python=$(command -v python3); then emit python "$(readlink -f "$python")"; fi
     emit compiler "$(g++ --version 2>/dev/null | head -n 1)"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
@@ -45,18 +47,19 @@ probe_system() {
     while [ ! -d "$existing" ]; do existing=$(dirname "$existing"); done
     emit df "$(df -Pk "$existing" | tail -n 1)"
     on_android || probe_mounts
+    read_line /proc/cmdline
+    emit kernel_command_line "$line"
     if sudo=$(command -v sudo.ws); then emit classic_sudo "$sudo"; fi
     emit pam "$(contains /etc/pam.d/sshd pam_env)"
     without_block /etc/environment | grep -E '^(LD_LIBRARY_|PKG_CONFIG_|PYTHON)PATH=' | emit_lines vendor_env
 }
 
-probe_abi() {
-    library_folders | while IFS= read -r folder; do
-        for library in libc.so.6:GLIBC 'libstdc++.so.6:GLIBCXX|CXXABI' libgcc_s.so.1:GCC; do
-            file=$folder/${library%:*}
-            [ -f "$file" ] || continue
-            names=$(split_at_nul <"$file" | grep -E "^(${library#*:})_[0-9.]+\$" | one_line)
-            emit versions "$(elf_header "$file")" "$names"
+# Print each C and C++ runtime library, after its role.
+runtime_libraries() (
+    IFS=$newline
+    for folder in $folders; do
+        for file in "$folder/libc.so.6" "$folder/libstdc++.so.6" "$folder/libgcc_s.so.1"; do
+            [ ! -f "$file" ] || candidate runtime "$file"
         done
     done
-}
+)

@@ -170,6 +170,11 @@ argument_specs:
           this.
         type: bool
         default: false
+      edgeprov_verify:
+        description: Hash the board's files, even if their sizes, times and inodes are
+          as they were at the last check. C(provision --verify) and C(status) set this.
+        type: bool
+        default: false
       edgeprov_reboot:
         description: Reboot at the end of each run, and repeat the smoke tests. C(--reboot)
           sets this.

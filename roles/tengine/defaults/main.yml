@@ -94,6 +94,10 @@
 # Refuse anything that differs from edgeprov.lock. `--locked` sets this.
 # edgeprov_locked: false
 
+# Hash the board's files, even if their sizes, times and inodes are as they were at the last check.
+# `provision --verify` and `status` set this.
+# edgeprov_verify: false
+
 # Reboot at the end of each run, and repeat the smoke tests. `--reboot` sets this.
 # edgeprov_reboot: false
 
