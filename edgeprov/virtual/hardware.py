@@ -49,10 +49,10 @@ def power_on(root: Path, profile: Profile, mainline: bool = False) -> None:
         links["proc/device-tree"] = f"../{tree}"
     for devfreq in spec.virtual_devfreq:
         node = f"devices/platform/{devfreq.device}/devfreq/{devfreq.device}"
-        hertz = [mhz * 1_000_000 for mhz in devfreq.mhz]
+        hertz = sorted(mhz * 1_000_000 for mhz in devfreq.mhz)
         values = {
             "governor": devfreq.governor,
-            "available_governors": f"powersave performance {devfreq.governor}",
+            "available_governors": f"userspace powersave performance {devfreq.governor}",
             "available_frequencies": " ".join(map(str, hertz)),
             "cur_freq": min(hertz),
             "min_freq": min(hertz),

@@ -10,12 +10,36 @@ if [ -e $own/rebooting ]; then
     cat /run/proc/sys/kernel/random/uuid >/proc/sys/kernel/random/boot_id
     sh /etc/init.d/rcS </dev/null >/dev/null
 fi
-for node in /sys/class/devfreq/*; do
-    [ -f "$node/governor" ] || continue
-    read -r governor <"$node/governor"
-    if [ "$governor" = performance ]; then limit=max_freq; else limit=min_freq; fi
-    cat "$node/$limit" >"$node/cur_freq"
-done
+
+# update FILE VALUE: write the file only if it differs. Another connection may be reading it.
+update() {
+    read -r now <"$1"
+    [ "$now" = "$2" ] || echo "$2" >"$1"
+}
+
+# apply_limits NODE: treat a devfreq node's limits as Linux 6.1 does. tests/machine compares the two.
+apply_limits() {
+    read -r governor <"$1/governor" && read -r offered <"$1/available_frequencies" &&
+        read -r least <"$1/min_freq" && read -r most <"$1/max_freq" || return
+    lowest=${offered%% *} highest=${offered##* }
+    [ "$most" -gt 0 ] && [ "$most" -le "$highest" ] || most=$highest
+    [ "$least" -ge "$lowest" ] || least=$lowest
+    [ "$least" -le "$most" ] || least=$most
+    update "$1/min_freq" "$least"
+    update "$1/max_freq" "$most"
+    # The device is always idle, and runs only at a frequency that it offers.
+    chosen=$lowest
+    for frequency in $offered; do
+        if [ "$governor" = performance ]; then
+            [ "$frequency" -gt "$most" ] || chosen=$frequency
+        elif [ "$chosen" -lt "$least" ]; then
+            chosen=$frequency
+        fi
+    done
+    update "$1/cur_freq" "$chosen"
+}
+
+for node in /sys/class/devfreq/*; do apply_limits "$node" 2>/dev/null; done
 for policy in /sys/devices/system/cpu/cpufreq/policy*; do
     [ -f "$policy/scaling_max_freq" ] || continue
     read -r limit <"$policy/scaling_max_freq" && read -r now <"$policy/scaling_cur_freq"
