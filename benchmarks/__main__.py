@@ -10,6 +10,7 @@ from benchmarks import building, inference, memory, provisioning, starting, tole
 
 BENCHMARKS: dict[str, Callable[[Path], Iterator[str]]] = {
     "idle": provisioning.nothing_to_do,
+    "history": provisioning.history,
     "deploy": provisioning.deploy,
     "scale": provisioning.scale,
     "memory": memory.memory,

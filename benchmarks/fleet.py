@@ -113,9 +113,12 @@ class Fleet:
 
 
 @contextlib.contextmanager
-def fleet_of(folder: Path, count: int) -> Iterator[Fleet]:
+def fleet_of(folder: Path, count: int, **variables: object) -> Iterator[Fleet]:
     """New boards, with their builds in the cache."""
-    with lab_of(folder, ["factory"], smoke_runs=1) as lab, contextlib.closing(Network()) as network:
+    with (
+        lab_of(folder, ["factory"], smoke_runs=1, **variables) as lab,
+        contextlib.closing(Network()) as network,
+    ):
         lab.edgeprov("build")
         prerequisites.install(prerequisites.missing(_FOR_THE_PEERS))
         [declared], [factory] = lab.declared, lab.boards

@@ -6,24 +6,18 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import onnx
 import psutil
-from onnx import TensorProto, helper, numpy_helper
 
+from benchmarks import large_model
 from benchmarks.lab import SCRIPTS, Lab, lab_of
 from benchmarks.timing import against_goal, require
-from edgeprov.util.hashing import file_sha256
 
 _AT_ONCE, _ARCHIVE_MIB, _GOAL_MIB = 4, 400, 800
-_CHANNELS, _CLASSES, _ANSWER = 8192, 14_000, 7
 
 
 def memory(folder: Path) -> Iterator[str]:
     """`provision` sends an archive of 400 MiB to a canary, and then to 4 boards at once."""
-    _write_model(file := folder / "large.onnx")
-    graph = {"file": str(file), "sha256": file_sha256(file)}
-    models = {"large": {"format": "onnx", "graph": graph, "expect": {"top1": _ANSWER}}}
+    models = {"large": large_model.declare(folder / "large.onnx")}
     names = [f"board-{number}" for number in range(1 + _AT_ONCE)]
     with lab_of(folder, names, models=models, acl_model="large", smoke_runs=1) as lab:
         [model] = (b for b in lab.edgeprov("build").builds if b.key.startswith("acl-model"))
@@ -53,29 +47,3 @@ def _provision(lab: Lab, key: str) -> tuple[int, int]:
         time.sleep(0.1)
     require(run.returncode == 0, "provision failed")
     return peak, receiving
-
-
-def _write_model(file: Path) -> None:
-    """A classifier whose last layer has random weights, which do not compress."""
-    random = np.random.default_rng(0)
-    constants = {
-        "conv": random.standard_normal((_CHANNELS, 3, 1, 1), np.float32),
-        "conv_bias": np.zeros(_CHANNELS, np.float32),
-        "matrix": random.standard_normal((_CLASSES, _CHANNELS), np.float32),
-        "bias": (np.arange(_CLASSES) == _ANSWER).astype(np.float32) * 1000,
-    }
-    nodes = [
-        helper.make_node("Conv", ["picture", "conv", "conv_bias"], ["features"]),
-        helper.make_node("GlobalAveragePool", ["features"], ["pooled"]),
-        helper.make_node("Flatten", ["pooled"], ["flat"]),
-        helper.make_node("Gemm", ["flat", "matrix", "bias"], ["scores"], transB=1),
-    ]
-    graph = helper.make_graph(
-        nodes,
-        "large",
-        [helper.make_tensor_value_info("picture", TensorProto.FLOAT, [1, 3, 8, 8])],
-        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, [1, _CLASSES])],
-        [numpy_helper.from_array(values, name) for name, values in constants.items()],
-    )
-    opsets = [helper.make_opsetid("", 13)]
-    onnx.save(helper.make_model(graph, ir_version=7, opset_imports=opsets), file)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import os
 import shlex
 import time
@@ -11,10 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import tools
+from benchmarks import large_model, tools
 from benchmarks.fleet import Fleet, fleet_of
 from benchmarks.timing import against_goal, in_turns, require, timed
 
+_OLD_GENERATIONS = 30
 _ROOT = "/opt/edgeprov/current"
 _STATE = f"""set -e
 for part in acl acl-smoke acl-model; do
@@ -43,6 +45,9 @@ def _times_of_files(fleet: Fleet) -> dict[Path, int]:
 
 def _idle(fleet: Fleet, tool: tools.Tool, image: Path) -> float:
     fleet.flash(image)
+    if tool is tools.edgeprov:  # Flashing gives new inodes. A lab's boards have been seen before.
+        tool(fleet)
+        fleet.network.hang_up()
     before = _times_of_files(fleet)
     seconds = timed(tool, fleet)
     require(_times_of_files(fleet) == before, f"{tool.__name__} changed a board that was done")
@@ -62,7 +67,7 @@ def nothing_to_do(folder: Path) -> Iterator[str]:
             images[tool] = _image(fleet, tool)
             states.update(fleet.first(1).on_each(_STATE))
         _require_alike(states)
-        for part in (tools.floor, tools.validation, tools.probes):
+        for part in (tools.verify, tools.validation, tools.logins):
             images[part] = images[tools.edgeprov]
         runs = {t.__name__: functools.partial(_idle, fleet, t, i) for t, i in images.items()}
         for fleet.network.delay in (0, 0.05):
@@ -73,6 +78,30 @@ def nothing_to_do(folder: Path) -> Iterator[str]:
                 ratio = times["edgeprov"].median / times[peer].median
                 yield "  " + against_goal(f"edgeprov / {peer}", ratio, most)
         yield against_goal("ssh commands a board", _commands(fleet, images[tools.edgeprov]), 2)
+
+
+def history(folder: Path) -> Iterator[str]:
+    """20 boards with nothing to do, with and without 30 old generations and a model of 470 MB."""
+    models = {"large": large_model.declare(folder / "large.onnx")}
+    with (
+        fleet_of(folder / "new", 20) as new,
+        fleet_of(folder / "old", 20, models=models, acl_model="large") as old,
+    ):
+        (one := old.first(1)).flash()
+        for number in range(_OLD_GENERATIONS):
+            variables = {"edgeprov_acl_model": "resnet18", "edgeprov_env": {"NUMBER": number}}
+            one.lab.command("edgeprov", "provision", "--extra-vars", json.dumps(variables))
+        tools.edgeprov(one)
+        image = one.keep_image("with-history")
+        count = len([*image.glob("opt/edgeprov/generations/*")]) - 1
+        require(count == _OLD_GENERATIONS, f"the board has {count} old generations")
+        runs = {
+            "without": functools.partial(_idle, new, tools.edgeprov, _image(new, tools.edgeprov)),
+            "with": functools.partial(_idle, old, tools.edgeprov, image),
+        }
+        times = in_turns(5, runs)
+    yield from (f"{name}: {seconds}" for name, seconds in times.items())
+    yield against_goal("with / without", times["with"].median / times["without"].median, 1.2)
 
 
 def _commands(fleet: Fleet, image: Path) -> float:

@@ -8,9 +8,6 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from benchmarks.fleet import Fleet
-from edgeprov.board import system_files
-from edgeprov.transport.shell import Shell
-from edgeprov.util.streams import Stream
 
 Tool = Callable[[Fleet], None]
 
@@ -29,6 +26,10 @@ def install(folder: Path) -> None:
 
 def edgeprov(fleet: Fleet, **environment: str) -> None:
     fleet.lab.command("edgeprov", "provision", **environment)
+
+
+def verify(fleet: Fleet) -> None:
+    fleet.lab.command("edgeprov", "provision", "--verify")
 
 
 def playbook(fleet: Fleet, **environment: str) -> None:
@@ -60,16 +61,9 @@ def pyinfra(fleet: Fleet) -> None:
 # The parts of a run with nothing to do, each by itself.
 
 
-def floor(fleet: Fleet) -> None:
-    fleet.lab.command("ansible-playbook", str(_PEERS / "floor.yml"))
-
-
 def validation(fleet: Fleet) -> None:
     fleet.lab.command("edgeprov", "validate")
 
 
-def probes(fleet: Fleet) -> None:
-    def on_each(command: str, given: Stream, *_: object) -> tuple[int, bytes, bytes]:
-        return 0, fleet.on_each(command, given.read_all().decode())[0].encode(), b""
-
-    Shell(on_each).run("probe", fleet.plan.board.settings.prefix, "", "", *system_files.PROBED)
+def logins(fleet: Fleet) -> None:
+    fleet.on_each("true")
