@@ -154,6 +154,11 @@ class Facts(Abi):
     proofs: records.Proofs = records.Proofs()
 
     @property
+    def folders(self) -> set[str]:
+        """Each generation and build that is on the board."""
+        return {*self.intact, *self.damaged, *self.unchecked}
+
+    @property
     def live_is_intact(self) -> bool:
         return self.live is not None and layout.generation_folder(self.live) in self.intact
 

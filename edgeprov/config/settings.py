@@ -101,7 +101,7 @@ def _without_comment(key: str) -> str:
 
 def _command(text: str) -> str:
     if not shlex.split(text):
-        raise ValueError("The value is empty. Give a command such as: ssh gateway")
+        raise ValueError("The value is empty. Give a command, or remove the variable.")
     return text
 
 
@@ -261,12 +261,18 @@ class Settings(StrictModel):
     reboot: bool = False
     """Reboot at the end of each run, and repeat the smoke tests. `--reboot` sets this."""
     reboot_timeout: Annotated[int, Field(ge=1)] = 600
-    """How many seconds the board may take to come back from a reboot."""
+    """How many seconds the board may take to come back from a reboot or a power cycle."""
+    power_cycle: Annotated[Text, AfterValidator(_command)] | None = None
+    """A command that switches the board off and on again, for a board that hangs. It runs on the
+    controller, or on the board's worker, in the inventory's folder and without a shell."""
+    labgrid_place: Annotated[Text, matching(r"\w[\w.-]*", "a place's name")] | None = None
+    """The board's place in labgrid. edgeprov acquires it to work on the board, and cycles its power
+    if the board hangs."""
     timeout: Annotated[int, Field(ge=1)] = 300
     """After this many seconds, a command on a board or a worker counts as hung. Transfers, apt and
     smoke tests get extra time."""
     busy_timeout: Annotated[int, Field(ge=0)] = 90
-    """How many seconds to wait while another run is using the board."""
+    """How many seconds to wait while another run is using the board or its labgrid place."""
     batch_size: Annotated[int, Field(ge=1)] = 20
     """How many boards are changed at once, after the canaries. The lowest value in a run is
     used."""

@@ -31,7 +31,7 @@ def _files(plan: Plan) -> Iterator[str]:
         for name in facts.damaged.get(folder, []):
             yield f"{prefix}/{folder}/{name} was changed or deleted."
     for folder in of_manifest:
-        if folder not in (*facts.intact, *facts.damaged, *facts.unchecked):
+        if folder not in facts.folders:
             yield f"{prefix}/{folder} was deleted."
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from edgeprov.builds.archive import extract_files
 from edgeprov.platforms.abi import AbiRequirements
 from edgeprov.results.report import ProgramReport
-from edgeprov.steps.common import checks, probing
+from edgeprov.steps.common import checks, probing, recovery
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits, printable
 from edgeprov.util import limits
@@ -48,13 +48,9 @@ def run(
         if dry_run:
             return
         arguments = [session.prefix, str(params.timeout_s), str(limits.RESULTS_BYTES)]
-        reply = session.shell.run(
-            "run",
-            *arguments,
-            *params.command,
-            data=Stream.of_file(archive),
-            extra=ExtraLimits(params.timeout_s, limits.RESULTS_BYTES),
-        )
+        data, extra = Stream.of_file(archive), ExtraLimits(params.timeout_s, limits.RESULTS_BYTES)
+        with recovery.after_hang_in(session, f"the run of {program}"):
+            reply = session.shell.run("run", *arguments, *params.command, data=data, extra=extra)
     if not reply.payload:
         raise EdgeprovError(
             f"The program's compressed output is larger than {limits.size(limits.RESULTS_BYTES)}. "

@@ -28,6 +28,7 @@ from edgeprov.sources.files import LocalFile
 from edgeprov.steps.common import stage
 from edgeprov.steps.common.accuracy import AccuracyCheck, InexactError
 from edgeprov.steps.common.checks import PROVISION_FIRST
+from edgeprov.steps.common.recovery import HungError
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.common.timing import FailedRoundError, Round, Timer
 from edgeprov.steps.common.variants import Variant, measuring, require_root, stage_variant
@@ -153,6 +154,8 @@ class _Search:
                 best = self._compare(best, candidate, deadline)
             except InexactError as error:
                 candidate.outcome, candidate.cause = "inexact", str(error)
+            except HungError as error:
+                candidate.outcome, candidate.cause = "failed", str(error)
             except FailedRoundError as error:
                 if time.monotonic() < deadline:
                     is_wrong = error.cause.startswith(WRONG_ANSWER)

@@ -14,6 +14,10 @@ class UnreachableError(EdgeprovError):
     """A connection could not be made, or was lost."""
 
 
+class CommandTimeoutError(UnreachableError):
+    """A command did not finish in time, and its connection was closed."""
+
+
 class InputError(EdgeprovError):
     """The inventory, a profile or the command line is wrong. Nothing has been changed."""
 

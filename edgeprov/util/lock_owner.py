@@ -14,7 +14,7 @@ from edgeprov.util.hashing import fingerprint
 
 def describe(purpose: str) -> str:
     since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-    return f"{_user()}@{socket.gethostname()} ({purpose}, process {os.getpid()}, since {since})"
+    return f"{user()}@{socket.gethostname()} ({purpose}, process {os.getpid()}, since {since})"
 
 
 def is_description(text: str) -> bool:
@@ -22,7 +22,7 @@ def is_description(text: str) -> bool:
     return bool(re.fullmatch(r".*@.* \(.*, process \d+, since [\d: -]+ UTC\)", text))
 
 
-def _user() -> str:
+def user() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container may run under a number that has no name.

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 import psutil
 
 from edgeprov.util import limits
-from edgeprov.util.errors import EdgeprovError, OrphanedError, UnreachableError
+from edgeprov.util.errors import CommandTimeoutError, EdgeprovError, OrphanedError
 
 _POLL_SECONDS = 0.25
 _COPIES_OF_OUTPUT = 6
@@ -95,8 +95,8 @@ class Watchdog:
         return True
 
 
-def _timeout_error(seconds: float) -> UnreachableError:
-    return UnreachableError(
+def _timeout_error(seconds: float) -> CommandTimeoutError:
+    return CommandTimeoutError(
         f"The board hung: a command had not finished after {seconds:.0f} seconds. "
         "If the board is only slow, raise edgeprov_timeout."
     )

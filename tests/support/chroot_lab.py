@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from edgeprov.board_tools import utilities
 from edgeprov.builds.sbom import Provenance
 from edgeprov.config import profiles
 from edgeprov.plan.planner import offline_plan
@@ -34,6 +35,7 @@ _FILES = {
     "etc/init.d/rcS": "",
     "etc/OpenCL/vendors/standin.icd": "/var/driver.so\n",
 }
+_METER = '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done\nshift\nexec "$@"\n'
 _LINKS = {name: f"usr/{name}" for name in ("bin", "lib", "lib64")}
 
 
@@ -90,6 +92,7 @@ def _store_stand_ins(cache, board, engine, setup):
             "findings.json": "{}",
         },
         f"{engine}-smoke": {f"{engine}-smoke": program},
+        utilities.NAME: {"meter": _METER},
     }
     for build in offline_plan(board).builds([engine]):
         if not cache.has(build):

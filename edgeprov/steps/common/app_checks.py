@@ -10,6 +10,7 @@ from edgeprov.board_tools import witness
 from edgeprov.engines.output import RunOutput
 from edgeprov.plan import apps
 from edgeprov.plan.plan import Plan
+from edgeprov.steps.common import recovery
 from edgeprov.steps.common.reporting import report_apps
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.common.smoke_run import output_of
@@ -59,7 +60,9 @@ def _run(session: BoardSession, generation: Generation, name: str) -> RunOutput:
     arguments = [f"{session.prefix}/{generation.folder}", str(timeout_s), str(_OUTPUT_BYTES)]
     arguments += [" ".join(session.facts.manifest.variables), "/dev/null", "", "", "", ""]
     arguments += ["sh", "-c", in_folder, layout.app_folder(name), generation.apps[name].check or ""]
-    return output_of(session, session.shell.run("smoke", *arguments, extra=ExtraLimits(timeout_s)))
+    with recovery.after_hang_in(session, f"the check of {name}"):
+        reply = session.shell.run("smoke", *arguments, extra=ExtraLimits(timeout_s))
+    return output_of(session, reply)
 
 
 def _describe_failure(session: BoardSession, name: str, output: RunOutput) -> str:

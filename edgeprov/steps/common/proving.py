@@ -6,7 +6,7 @@ from edgeprov.board.records import Proof
 from edgeprov.plan import differences
 from edgeprov.proof.verdict import Smoke
 from edgeprov.results.summary import describe_smoke
-from edgeprov.steps.common import diagnosis
+from edgeprov.steps.common import diagnosis, recovery
 from edgeprov.steps.common.reporting import report_board_state
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.common.smoke_run import SmokeTest, is_accepted
@@ -36,7 +36,8 @@ def prove(session: BoardSession) -> None:
             settings=differences.engine_settings(plan, name),
         )
         if failed := [smoke for smoke in smokes if not is_accepted(session, smoke)]:
-            doctors_finding = doctors_finding or diagnosis.explain_failure(session, generation)
+            with recovery.after_hang_in(session, f"doctor's checks, after {name} had failed"):
+                doctors_finding = doctors_finding or diagnosis.explain_failure(session, generation)
             causes = [describe_smoke(smoke, smokes) for smoke in failed]
             state.failures[name] = "\n".join([*causes, doctors_finding])
     report_board_state(session, plan)

@@ -1,7 +1,8 @@
 """What every step works with: one board, a shell on it, the cache and the run's state."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from edgeprov.board.facts import Facts
@@ -14,6 +15,7 @@ from edgeprov.plan.planner import make_plan, offline_plan
 from edgeprov.plan.resolver import resolver_for
 from edgeprov.results.report import BoardReport
 from edgeprov.steps.common.state import State
+from edgeprov.transport import labgrid_place, power
 from edgeprov.transport.lease import leased
 from edgeprov.transport.shell import Shell
 
@@ -24,6 +26,8 @@ class BoardSession:
     shell: Shell
     cache: Cache
     state: State
+    cycle_power: Callable[[], None] | None = None
+    """Switches the board off and on. Only a run that holds the board lock may do that."""
 
     def __post_init__(self) -> None:
         if self.state.probed:
@@ -50,13 +54,20 @@ class BoardSession:
 
     @contextlib.contextmanager
     def exclusive(self, purpose: str, dry_run: bool = False) -> Iterator[None]:
-        """Hold the board lock for the block. A dry run takes no lock."""
+        """Hold the board's labgrid place and its lock for the block. A dry run takes neither."""
         if dry_run:
             yield
             return
-        unlocked = self.shell
-        try:
-            with leased(unlocked, purpose, self.board.settings.busy_timeout) as self.shell:
+        unlocked, settings = self.shell, self.board.settings
+        with contextlib.ExitStack() as held:
+            if settings.labgrid_place:
+                place = labgrid_place.acquired(settings.labgrid_place, settings.busy_timeout)
+                self.cycle_power = held.enter_context(place).cycle_power
+            if settings.power_cycle:
+                folder = self.board.inventory_dir
+                self.cycle_power = functools.partial(power.cycle_with, settings.power_cycle, folder)
+            self.shell = held.enter_context(leased(unlocked, purpose, settings.busy_timeout))
+            try:
                 yield
-        finally:
-            self.shell = unlocked
+            finally:
+                self.shell, self.cycle_power = unlocked, None

@@ -14,6 +14,7 @@ from edgeprov.models.check import ModelCheck
 from edgeprov.models.model import Model
 from edgeprov.proof import interrupts
 from edgeprov.proof.verdict import Expectation, Smoke, judge
+from edgeprov.steps.common import recovery
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits, Reply, printable
 from edgeprov.util import limits
@@ -91,7 +92,9 @@ class SmokeTest:
         arguments += ["env", *(f"{name}={it}" for name, it in command.env.items()), *command.argv]
         more_bytes = self.check.printed_bytes + (limits.RESULTS_BYTES if kernels else 0)
         extra = ExtraLimits(timeout_s, more_bytes)
-        return output_of(session, session.shell.run("smoke", *arguments, data=content, extra=extra))
+        with recovery.after_hang_in(session, f"the smoke test of {self.name}"):
+            reply = session.shell.run("smoke", *arguments, data=content, extra=extra)
+        return output_of(session, reply)
 
     def verdict(self, output: RunOutput, on_cpu: RunOutput | None) -> Smoke:
         device_type, device_name = self.session.board.expected_device

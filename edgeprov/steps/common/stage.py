@@ -9,7 +9,7 @@ from edgeprov.board.generation import Generation
 from edgeprov.board_tools.opencl_query import OpenClDevice, OpenClQuery, run_queries
 from edgeprov.builds.recipe import Build
 from edgeprov.plan.plan import Plan
-from edgeprov.steps.common import commands, probing
+from edgeprov.steps.common import commands, probing, recovery
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.streams import Stream
@@ -72,4 +72,5 @@ def opencl_device(session: BoardSession, plan: Plan) -> OpenClDevice | None:
         library = f"{path_of(plan.driver.part)}/{opencl_files.LIBRARY}"
     variables = {**plan.driver.variables, **session.board.settings.env}
     query = OpenClQuery.with_variables(variables, "ask", (library,))
-    return run_queries(session.shell, path_of(plan.utilities), [query])[query].device
+    with recovery.after_hang_in(session, "a query of the OpenCL driver"):
+        return run_queries(session.shell, path_of(plan.utilities), [query])[query].device

@@ -28,13 +28,12 @@ def measuring(session: BoardSession, purpose: str) -> Iterator[None]:
     """Lock and probe the board. At the end, delete all variants that the block has staged."""
     session.board = session.board.with_live_apps()
     with _controller_lock(session), session.exclusive(purpose):
-        facts = probing.probe(session)
+        before = probing.probe(session).folders
         checks.require_live(session)
-        before = {*facts.intact, *facts.damaged, *facts.unchecked}
         try:
             yield
         finally:
-            if added := [folder for folder in reversed(facts.intact) if folder not in before]:
+            if added := sorted(session.facts.folders - before):  # Generations come before builds.
                 try:
                     commands.run_as_root(session, "prune", session.prefix, *added)
                 except EdgeprovError as error:

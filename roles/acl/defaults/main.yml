@@ -101,14 +101,22 @@
 # Reboot at the end of each run, and repeat the smoke tests. `--reboot` sets this.
 # edgeprov_reboot: false
 
-# How many seconds the board may take to come back from a reboot.
+# How many seconds the board may take to come back from a reboot or a power cycle.
 # edgeprov_reboot_timeout: 600
+
+# A command that switches the board off and on again, for a board that hangs. It runs on the
+# controller, or on the board's worker, in the inventory's folder and without a shell.
+# edgeprov_power_cycle:
+
+# The board's place in labgrid. edgeprov acquires it to work on the board, and cycles its power if
+# the board hangs.
+# edgeprov_labgrid_place:
 
 # After this many seconds, a command on a board or a worker counts as hung. Transfers, apt and smoke
 # tests get extra time.
 # edgeprov_timeout: 300
 
-# How many seconds to wait while another run is using the board.
+# How many seconds to wait while another run is using the board or its labgrid place.
 # edgeprov_busy_timeout: 90
 
 # How many boards are changed at once, after the canaries. The lowest value in a run is used.

@@ -50,7 +50,8 @@ argument_specs:
         type: bool
         default: false
       edgeprov_reboot_timeout:
-        description: How many seconds the board may take to come back from a reboot.
+        description: How many seconds the board may take to come back from a reboot or
+          a power cycle.
         type: int
         default: 600
       edgeprov_timeout:
@@ -59,7 +60,8 @@ argument_specs:
         type: int
         default: 300
       edgeprov_busy_timeout:
-        description: How many seconds to wait while another run is using the board.
+        description: How many seconds to wait while another run is using the board or its
+          labgrid place.
         type: int
         default: 90
       edgeprov_batch_size:

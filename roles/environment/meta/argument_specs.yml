@@ -46,7 +46,8 @@ argument_specs:
         type: bool
         default: false
       edgeprov_reboot_timeout:
-        description: How many seconds the board may take to come back from a reboot.
+        description: How many seconds the board may take to come back from a reboot or
+          a power cycle.
         type: int
         default: 600
       edgeprov_timeout:
@@ -55,7 +56,8 @@ argument_specs:
         type: int
         default: 300
       edgeprov_busy_timeout:
-        description: How many seconds to wait while another run is using the board.
+        description: How many seconds to wait while another run is using the board or its
+          labgrid place.
         type: int
         default: 90
       edgeprov_batch_size:

@@ -34,5 +34,5 @@
 # tests get extra time.
 # edgeprov_timeout: 300
 
-# How many seconds to wait while another run is using the board.
+# How many seconds to wait while another run is using the board or its labgrid place.
 # edgeprov_busy_timeout: 90

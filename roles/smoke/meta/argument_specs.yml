@@ -51,6 +51,7 @@ argument_specs:
         type: int
         default: 300
       edgeprov_busy_timeout:
-        description: How many seconds to wait while another run is using the board.
+        description: How many seconds to wait while another run is using the board or its
+          labgrid place.
         type: int
         default: 90

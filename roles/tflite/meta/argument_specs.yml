@@ -134,16 +134,27 @@ argument_specs:
         type: bool
         default: false
       edgeprov_reboot_timeout:
-        description: How many seconds the board may take to come back from a reboot.
+        description: How many seconds the board may take to come back from a reboot or
+          a power cycle.
         type: int
         default: 600
+      edgeprov_power_cycle:
+        description: A command that switches the board off and on again, for a board that
+          hangs. It runs on the controller, or on the board's worker, in the inventory's
+          folder and without a shell.
+        type: str
+      edgeprov_labgrid_place:
+        description: The board's place in labgrid. edgeprov acquires it to work on the
+          board, and cycles its power if the board hangs.
+        type: str
       edgeprov_timeout:
         description: After this many seconds, a command on a board or a worker counts as
           hung. Transfers, apt and smoke tests get extra time.
         type: int
         default: 300
       edgeprov_busy_timeout:
-        description: How many seconds to wait while another run is using the board.
+        description: How many seconds to wait while another run is using the board or its
+          labgrid place.
         type: int
         default: 90
       edgeprov_batch_size:

@@ -1,0 +1,50 @@
+"""Waiting for a board that is booting."""
+
+import time
+from collections.abc import Callable
+
+from edgeprov.steps.common import commands, probing
+from edgeprov.steps.common.session import BoardSession
+from edgeprov.util.errors import EdgeprovError, OrphanedError, UnreachableError
+
+_POLL_SECONDS = 2
+_BOOT_SCRIPT_SECONDS = 60
+"""The SSH server may start before the script that sets the clocks."""
+
+
+def for_new_boot(session: BoardSession, cause: str) -> None:
+    """Wait until the board answers with another boot id, and update the facts."""
+    boot, timeout_s = session.facts.boot, session.board.settings.reboot_timeout
+    if not _until(session, lambda: not boot or session.facts.boot != boot, timeout_s):
+        raise UnreachableError(
+            f"The board had not come back {timeout_s} seconds after the {cause}. If it is only "
+            "slow, raise edgeprov_reboot_timeout."
+        )
+
+
+def for_clocks(session: BoardSession) -> None:
+    """Give the boot script time to set the clocks. Android has none, so they are set here."""
+
+    def are_set() -> bool:
+        return not session.make_plan().clock_changes
+
+    if session.facts.android and not are_set():
+        commands.set_clocks(session, session.make_plan().clocks)
+    if not are_set():
+        _until(session, are_set, min(session.board.settings.reboot_timeout, _BOOT_SCRIPT_SECONDS))
+
+
+def _until(session: BoardSession, condition: Callable[[], bool], seconds: int) -> bool:
+    """Probe the board until a condition holds. Returns false after the timeout."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        try:
+            probing.probe(session)
+        except OrphanedError:
+            raise
+        except EdgeprovError:  # A board that is shutting down or booting can fail in any way.
+            continue
+        if condition():
+            return True
+    return False

@@ -1,0 +1,54 @@
+"""Holding a board's place, with a real labgrid coordinator. tests/machine cycles the power."""
+
+import subprocess
+
+import pytest
+
+from edgeprov.util import lock_owner
+from support import apps, labgrid
+
+pytestmark = pytest.mark.direct
+
+BARE = {"edgeprov_engines": [], "edgeprov_labgrid_place": labgrid.PLACE, "edgeprov_busy_timeout": 0}
+
+
+@pytest.fixture
+def coordinator(cold_lab, tmp_path):
+    with labgrid.Switch() as switch, labgrid.running(tmp_path, switch) as found:
+        cold_lab.env |= found.env
+        cold_lab.write(**BARE)
+        yield found
+    cold_lab.remove_boards()
+    assert not switch.events
+
+
+def test_a_place_is_never_taken_and_always_given_back(cold_lab, coordinator):
+    lab = cold_lab
+    coordinator.client("acquire", user="colleague")
+    lab.provision().failed("rack-1 is acquired by desk/colleague")
+    assert (coordinator.holder, lab.governor) == ("desk/colleague", "simple_ondemand")
+    coordinator.client("release", user="colleague")
+
+    lab.write(**BARE, **apps.write(lab, check_status=3))
+    lab.provision().failed("ended with status 3")
+    assert coordinator.holder == "None"
+
+    coordinator.client("acquire")
+    lab.write(**BARE)
+    assert lab.provision().status == 0
+    assert coordinator.holder == "desk/me"
+
+
+def test_only_the_place_of_a_killed_run_is_taken_over(cold_lab, coordinator):
+    with subprocess.Popen(["sleep", "600"]) as other:
+        token = f"{lock_owner.token().partition('-')[0]}-{other.pid}"
+        coordinator.client("acquire", user=f"me.edgeprov-{token}")
+        try:
+            cold_lab.provision().failed(f"is acquired by desk/me.edgeprov-{token}")
+        finally:
+            other.kill()
+    assert cold_lab.provision().status == 0
+    assert coordinator.holder == "None"
+
+    cold_lab.write(**BARE | {"edgeprov_labgrid_place": "rack"}, edgeprov_gpu_governor="powersave")
+    cold_lab.provision().failed("labgrid has no place 'rack'")
