@@ -33,4 +33,4 @@ def test_a_service_and_a_fixed_clock_follow_a_reboot_a_crash_and_remove(request,
     assert lab.edgeprov("remove", "--limit", "all").status == 0
     assert guest.ssh("tail -n 1 events") == "1 stopped\n"
     assert guest.ssh(CLOCK).split()[:2] == ["200000000", "800000000"]
-    assert not guest.ssh("ls -R /etc /run 2>/dev/null | grep edgeprov || true")
+    assert not guest.ssh("{ ls -R /etc; ls /run; } 2>/dev/null | grep edgeprov || true")

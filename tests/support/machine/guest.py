@@ -67,6 +67,7 @@ class Guest:
             *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:22"),
             *("-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"),
         ]
+        self.console.unlink(missing_ok=True)  # It may end with the last boot's panic.
         self._qemu = subprocess.Popen(command, stdin=subprocess.DEVNULL)
         self.wait_for_ssh()
 
