@@ -43,6 +43,14 @@ delete_empty_folders() {
     rmdir "$1" 2>/dev/null || true
 }
 
+# delete_as_draft FOLDER: rename it first. If the power fails after its listing has gone, its name
+# still shows that it is edgeprov's.
+delete_as_draft() {
+    set -- "$1" "${1##*/}"
+    set -- "$1" "${1%/*}/.${2#.}.edgeprov-new"
+    rm -rf "$2" && mv "$1" "$2" && rm -rf "$2"
+}
+
 # delete_tree FOLDER: delete the files that its listings name. Any other file stays where it is.
 delete_tree() {
     is_own_tree "$1" || return 0
@@ -52,9 +60,10 @@ delete_tree() {
         set -f
         IFS=$newline
         # shellcheck disable=SC2046 # One word for each line.
-        rm -f $(listed_files) .links .sha256
+        rm -f $(listed_files) .links
     )
     delete_empty_folders "$1"
+    if [ "$(ls -A "$1")" = .sha256 ]; then delete_as_draft "$1"; else rm -f "$1/.sha256"; fi
 }
 
 # delete_with_proofs FOLDER: delete that tree of the current folder. A generation's proofs go first.
