@@ -1,9 +1,13 @@
 """A lab whose board is a guest. Ansible, SSH, sudo and the kernel are real; the engine is not."""
 
+import contextlib
+
+from edgeprov.builds.cache import Cache
 from edgeprov.platforms.arch import controller_arch
 from support.chroot_lab import store_stand_in_builds
 from support.lab import VIRTUAL, Lab, board_of
 from support.machine import target
+from support.machine.guest import Guest
 from support.models import light
 
 GPU_NODE = "/sys/class/devfreq/ff9a0000.gpu"
@@ -33,3 +37,12 @@ class GuestLab(Lab):
     @property
     def governor(self):
         return self.guest.ssh(f"cat {GPU_NODE}/governor").strip()
+
+
+@contextlib.contextmanager
+def guest_lab(folder, flavour):
+    """Give a lab with a new guest, which is still off. Its images are in the user's cache."""
+    with Guest(folder / "guest", Cache.default(), flavour) as guest:
+        lab = GuestLab(folder / "lab", Cache(folder / "cache"), guest)
+        lab.write()
+        yield lab
