@@ -36,6 +36,8 @@ declaration.built_in()
 templating.preload()
 gc.freeze()
 watchdog.die_with_parent()
+if protocol.CONTROLLER_VERSION in os.environ:
+    watchdog.die_with_controller()
 
 
 def show_progress(message: str) -> None:

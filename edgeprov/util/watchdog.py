@@ -4,10 +4,12 @@ import contextlib
 import ctypes
 import multiprocessing
 import os
+import select
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import psutil
 
@@ -29,6 +31,34 @@ def die_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     if not psutil.pid_exists(int(parent)):
         os._exit(1)
+
+
+def die_with_controller() -> None:
+    """On a worker, kill this ansible-playbook when the connection to the controller has closed.
+
+    An SSH server sends no signal then. It only closes the pipe of ansible-runner's output.
+    """
+    runner = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == runner and not _has_lost_its_reader(Path(f"/proc/{runner}/fd/1")):
+            time.sleep(_POLL_SECONDS)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _has_lost_its_reader(pipe: Path) -> bool:
+    try:
+        descriptor = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    except OSError:  # A socket cannot be opened like this, nor can another user's pipe.
+        return False
+    try:
+        poll = select.poll()
+        poll.register(descriptor, select.POLLERR)
+        return bool(poll.poll(0))
+    finally:
+        os.close(descriptor)
 
 
 def orphaned() -> bool:

@@ -1,6 +1,7 @@
 """A worker that is reached over SSH, and that reaches a guest over SSH."""
 
 import random
+import signal
 import subprocess
 import time
 
@@ -61,3 +62,14 @@ def test_a_worker_that_dies_in_a_job_makes_its_board_unreachable(small_lab, work
     with start_endless_job(small_lab) as process:
         worker.stop()
         assert '"status": "unreachable"' in process.communicate()[0]
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_the_playbook_on_the_worker(small_lab, worker):
+    small_lab.provision().passed()
+    with start_endless_job(small_lab) as process:
+        assert worker.runs("ansible-playbook")
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    wait_until(lambda: not worker.runs("ansible-playbook"))
+    small_lab.provision().passed()
