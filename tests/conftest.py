@@ -17,6 +17,9 @@ FAST_FOLDERS = ("unit", "steps")
 def pytest_sessionstart(session):
     for name in [name for name in os.environ if name.startswith("ANSIBLE_")]:
         del os.environ[name]
+    # pytest imports readline, which sets COLUMNS for child processes. Tables would then wrap.
+    os.environ.pop("COLUMNS", None)
+    os.unsetenv("COLUMNS")
 
 
 def pytest_itemcollected(item):

@@ -11,7 +11,7 @@ from edgeprov.util.errors import InputError
 
 _START_SHELL = (
     'if [ -r "$1" ]; then . "$1"; else echo "The board has not been provisioned." >&2; fi; '
-    'exec "${SHELL:-/bin/sh}" -l'
+    '[ -x "${SHELL-}" ] || SHELL=/bin/sh; exec "$SHELL" -l'
 )
 
 
