@@ -34,6 +34,7 @@ def comparable(report):
         assert all(smoke.pop(name) for name in ("date", "first_run_ms", "latency_ms"))
     for build in report["builds"]:
         del build["archive"]
+    del report["log"]
     return report
 
 

@@ -61,7 +61,8 @@ def test_each_source_file_of_each_engine_is_in_a_key():
     """The other engines cannot be built here, so this goes by the files that their folders hold."""
     builds = []
     for name in ENGINES:
-        board = board_of(edgeprov_board="rk3588", edgeprov_engines=name)
+        with_python = {"edgeprov_tflite_python": "3.11"} if name == "tflite" else {}
+        board = board_of(edgeprov_board="rk3588", edgeprov_engines=name, **with_python)
         builds += offline_plan(board).builds([name])
     kinds = (".c", ".cc", ".cpp", ".h", ".txt")
     files = [file for file in (PACKAGE / "engines").rglob("*") if file.suffix in kinds]
