@@ -1,6 +1,8 @@
 """The `edgeprov` command: Invoke, with this package's tasks built in."""
 
 import ast
+import atexit
+import gc
 import inspect
 import re
 import sys
@@ -102,4 +104,7 @@ def _with_file_flag(argv: list[str]) -> list[str]:
 
 
 def main() -> None:
+    # Importing Ansible and pydantic makes many objects that stay. Collecting less saves 0.1 s.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     _Program(version("edgeprov"), namespace, name="edgeprov", binary="edgeprov").main()

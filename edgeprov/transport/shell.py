@@ -104,6 +104,17 @@ def source(name: str) -> str:
     return (_SCRIPTS / f"{name}.sh").read_text()
 
 
+def _loader(script: str, data: Stream) -> str:
+    """Return the command that runs the script on its input, and leaves the data after it unread."""
+    if not data.size:
+        return 's=$(cat); eval "$s"'  # The shell's own `read` takes one byte at a time.
+    count = script.count("\n")
+    return (  # The loop runs no command for each line: on Android, printf is a program.
+        f'n={count}; s=; end=$(printf "\\n."); while [ $n -gt 0 ] && IFS= read -r line; '
+        'do s=$s$line${end%.}; n=$((n - 1)); done; eval "$s"'
+    )
+
+
 @dataclass(frozen=True)
 class Shell:
     execute: Execute
@@ -140,13 +151,8 @@ class Shell:
         # that was cut short does not run at all.
         libraries = "".join(source(f"lib/{name}") for name in _LIBRARIES)
         text = f"{{\nreply_limit={limits.REPLY_BYTES}\n{libraries}\n{body}\nemit end true\n}}\n"
-        count = text.count("\n")
-        loader = (  # The loop runs no command for each line: on Android, printf is a program.
-            f'n={count}; s=; end=$(printf "\\n."); while [ $n -gt 0 ] && IFS= read -r line; '
-            'do s=$s$line${end%.}; n=$((n - 1)); done; eval "$s"'
-        )
         # The script gets its own shell: Ansible appends "&& ...", which would switch off set -e.
-        command = shlex.join(["sh", "-c", loader])
+        command = shlex.join(["sh", "-c", _loader(text, data)])
         extra = ExtraLimits(extra.seconds, extra.bytes_moved + data.size)
         stdin = Stream.of_bytes(text.encode()) + data
         status, stdout, stderr = self.execute(command, stdin, root, extra)

@@ -4,7 +4,8 @@
 
 probe_installation() {
     cd "$prefix" 2>/dev/null || return 0
-    foreign_in_prefix "$prefix" | emit_lines foreign
+    foreign=$(foreign_in_prefix "$prefix")
+    [ -z "$foreign" ] || printf '%s\n' "$foreign" | emit_lines foreign
     if exists changes.tsv; then emit has_record true; fi
     [ ! -f changes.tsv ] || emit_lines changes <changes.tsv
     for_each_tree emit tree
@@ -29,10 +30,12 @@ probe_system_files() {
             ;;
         *)
             lines=$block
-            block_error "$path" | emit_lines file_error "$path"
+            if [ -f "$path" ] && error=$(block_error "$path") && [ -n "$error" ]; then
+                emit file_error "$path" "$error"
+            fi
             ;;
         esac
         # A reply loses its control characters, and a Windows line end must show as a difference.
-        [ ! -f "$path" ] || sed -n "${lines}p" "$path" | sed "s/$cr/^M/g" | emit_lines text "$path"
+        [ ! -f "$path" ] || sed -n "$lines{s/$cr/^M/g;p;}" "$path" | emit_lines text "$path"
     done
 }

@@ -12,6 +12,15 @@ export LC_ALL=C # Libraries are searched as bytes.
 prefix=$1 chosen_library=$2 declared_package=$3 known_stamp=$4 image=''
 shift 4
 
+# The provisioned library path would slow the start of each of the board's tools.
+while true; do
+    case ${LD_LIBRARY_PATH-} in
+    "$prefix"/*:*) LD_LIBRARY_PATH=${LD_LIBRARY_PATH#*:} ;;
+    "$prefix"/*) unset LD_LIBRARY_PATH ;;
+    *) break ;;
+    esac
+done
+
 for tool in sha256sum tar zcat od readlink sed; do
     command -v $tool >/dev/null || die "The board has no $tool. Add it to the image."
 done

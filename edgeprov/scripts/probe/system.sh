@@ -37,7 +37,8 @@ probe_system() {
     boot=$line
     emit boot "$boot"
     if python=$(command -v python3); then emit python "$(readlink -f "$python")"; fi
-    emit compiler "$(g++ --version 2>/dev/null | head -n 1)"
+    compiler=$(g++ --version 2>/dev/null || true)
+    emit compiler "${compiler%%"$newline"*}"
     for tree in /proc/device-tree /sys/firmware/devicetree/base; do
         [ -r $tree/compatible ] || continue
         split_at_nul <$tree/compatible | emit_lines compatible
@@ -45,13 +46,15 @@ probe_system() {
     done
     existing=$prefix
     while [ ! -d "$existing" ]; do existing=$(dirname "$existing"); done
-    emit df "$(df -Pk "$existing" | tail -n 1)"
+    space=$(df -Pk "$existing" || true)
+    emit df "${space##*"$newline"}"
     on_android || probe_mounts
     read_line /proc/cmdline
     emit kernel_command_line "$line"
     if sudo=$(command -v sudo.ws); then emit classic_sudo "$sudo"; fi
     emit pam "$(contains /etc/pam.d/sshd pam_env)"
-    without_block /etc/environment | grep -E '^(LD_LIBRARY_|PKG_CONFIG_|PYTHON)PATH=' | emit_lines vendor_env
+    [ ! -f /etc/environment ] || sed -n -e "${block}d" -e '/^LD_LIBRARY_PATH=/p' \
+        -e '/^PKG_CONFIG_PATH=/p' -e '/^PYTHONPATH=/p' /etc/environment | emit_lines vendor_env
 }
 
 # Print each C and C++ runtime library, after its role.
