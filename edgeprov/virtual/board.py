@@ -144,6 +144,8 @@ class VirtualBoard:
         for path in shared:
             command += ["--ro-bind-try", str(self._programs() / path), f"/{path}"]
         command += ["--dev", hardware.REAL_DEV, "--proc", hardware.REAL_PROC]
+        if self.system.emulator:  # A service outlives the connection. So must QEMU's registration.
+            command += ["--ro-bind", "/proc/sys/fs/binfmt_misc", f"{hardware.REAL_DEV}/binfmt_misc"]
         command += ["/usr/bin/env", "-i", "/bin/sh", f"/{_OWN}/kernel.sh", "/usr/sbin/dropbear"]
         return [*command, "-i", "-s", "-r", "/etc/dropbear/host_key"]
 

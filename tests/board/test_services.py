@@ -134,3 +134,13 @@ def test_the_role_installs_an_app_and_other_roles_keep_it(bare_lab):
     play = {"hosts": "boards", "gather_facts": False, "roles": roles}
     lab.play(play | {"vars": {"edgeprov_env": {"SITE": "lab"}}}).recap()
     assert apps.events(lab.root) == ["1 started", "", "1 stopped", "1 started", "lab"]
+
+
+@pytest.mark.slow
+@pytest.mark.needs("chroot", "cross", "qemu")
+def test_a_service_on_an_emulated_board_outlives_the_connection(bare_lab):
+    bare_lab.write(
+        **BARE, **apps.write(bare_lab), edgeprov_arch="arm64", edgeprov_release="bullseye"
+    )
+    assert bare_lab.provision().status == 0
+    assert state(bare_lab) == ["running"]
