@@ -5,9 +5,13 @@
 # live_trees: print the live generation's folder and its builds' folders. Old ones are not read.
 live_trees() {
     [ -n "$live" ] || return 0
-    echo "generations/$live"
-    sed -n "s|.*$tab\.\./[./]*\(store/[^/]*\)\$|\1|p" "$prefix/generations/$live/.links" 2>/dev/null |
-        sort -u
+    found=generations/$live$newline links=$prefix/generations/$live/.links
+    [ ! -r "$links" ] || while IFS=$tab read -r _ target; do
+        case $target in *../store/*/*) continue ;; *../store/*) ;; *) continue ;; esac
+        tree=store/${target##*/}
+        case $found in *"$newline$tree$newline"*) ;; *) found=$found$tree$newline ;; esac
+    done <"$links"
+    printf '%s' "$found"
 }
 
 # stat_of LIBRARIES TREES: print the size, the times and the inode of each file that is to be read.
