@@ -90,6 +90,7 @@ def _store_stand_ins(cache, board, engine, setup):
         setup.model.name: {
             "weights.bin": struct.pack(f"{len(scores)}f", *scores).hex(),
             "findings.json": "{}",
+            "input.bin": "",
         },
         f"{engine}-smoke": {f"{engine}-smoke": program},
         utilities.NAME: {"meter": _METER},
