@@ -58,6 +58,7 @@ empty_prefix() (
 
 has_record "$prefix" || die "$prefix/changes.tsv is damaged, or edgeprov did not write it."
 undo_files "$@"
+undo_folders "$@" # Those outside the prefix go now, while the record still names them.
 [ ! -d /run/systemd/system ] || systemctl daemon-reload
 empty_prefix
 undo_folders "$@"

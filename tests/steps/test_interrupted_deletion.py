@@ -1,4 +1,4 @@
-"""`gc` that stops in the middle. tests/machine/ does the same with power cuts."""
+"""`gc` and `remove` that stop in the middle. tests/machine/ does the same with power cuts."""
 
 import itertools
 import shutil
@@ -32,3 +32,15 @@ def test_the_next_gc_deletes_what_a_stopped_one_has_left(lab, provision, tmp_pat
         results.append(sorted(tree(prefix)))
     assert results
     assert results == [sorted(tree(prefix))] * len(results)
+
+
+def test_remove_deletes_the_folders_that_it_recorded_before_the_record(lab, provision):
+    (lab.root / "etc/rc2.d").mkdir()
+    provision()
+    assert (lab.root / "etc/rc3.d").exists()
+    stand_in = lab.root / "sbin/rm"
+    stand_in.write_text('#!/bin/sh\n/usr/bin/rm "$@" && [ "$1" != changes.tsv ]\n')
+    stand_in.chmod(0o755)
+    assert lab.edgeprov("remove", "--board", "board").status == 1
+    assert not (lab.root / "opt/edgeprov/changes.tsv").exists()
+    assert not (lab.root / "etc/rc3.d").exists()
