@@ -14,10 +14,13 @@ from edgeprov.builds.cache import ArtifactMetadata
 from edgeprov.config import lockfile, tunings
 from edgeprov.results.baseline import Baseline
 from edgeprov.results.history import History
+from edgeprov.sdk import folder as sdk_folder
+from edgeprov.util import stat_cache
 from support import surface
 from support.lab import REPOSITORY
 
 RELEASES = REPOSITORY / "tests/released"
+FIRST, *LATER = sorted(folder.name for folder in RELEASES.iterdir())
 READERS = {
     "edgeprov.lock": lockfile.read,
     "receipt.json": lambda file: ArtifactMetadata.model_validate_json(file.read_bytes()),
@@ -27,7 +30,7 @@ READERS = {
 }
 
 
-@pytest.fixture(params=sorted(folder.name for folder in RELEASES.iterdir()))
+@pytest.fixture(params=[FIRST, *LATER])
 def release(request, tmp_path):
     """A copy, since a reader may migrate what it opens."""
     return shutil.copytree(RELEASES / request.param, tmp_path / request.param)
@@ -47,6 +50,14 @@ def test_no_task_flag_variable_or_field_is_gone(release):
 @pytest.mark.parametrize("name", READERS)
 def test_a_record_opens_whole(release, name):
     assert as_stored(READERS[name](release / name)) == json.loads((release / name).read_text())
+
+
+@pytest.mark.parametrize("release", LATER, indirect=True)
+def test_an_sdks_listing_and_the_stat_cache_open_whole(release):
+    listing = (release / "sdk.json").rename(release / ".edgeprov-sdk.json")
+    assert sdk_folder.earlier_files(release) == json.loads(listing.read_text())["files"]
+    file = release / "stat.json"
+    assert as_stored(stat_cache.Slot(file).read()) == json.loads(file.read_text())
 
 
 def test_a_boards_changes_open_whole(release):
