@@ -58,8 +58,8 @@ class Fleet:
 
     @property
     def archives(self) -> dict[str, str]:
-        """The engine's finished builds, which the peers are given."""
-        parts = self.plan.setups["acl"].parts
+        """The engine's finished builds and the work-group adapter, which the peers are given."""
+        parts = [*self.plan.setups["acl"].parts, *filter(None, [self.plan.adapter])]
         return {part.name: str(Cache.default().archive(part)) for part in parts}
 
     def first(self, count: int) -> "Fleet":

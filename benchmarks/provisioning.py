@@ -19,10 +19,10 @@ from benchmarks.timing import against_goal, in_turns, require, timed
 _OLD_GENERATIONS = 30
 _ROOT = "/opt/edgeprov/current"
 _STATE = f"""set -e
-for part in acl acl-smoke acl-model; do
+for part in acl acl-smoke acl-model adapter; do
     cd {_ROOT}/$part; sha256sum --quiet -c .sha256; sha256sum .sha256
 done
-readlink -e {_ROOT}/opencl/libOpenCL.so
+readlink -e {_ROOT}/opencl/libedgeprov-driver.so
 printenv LD_LIBRARY_PATH PKG_CONFIG_PATH
 env -i sh -lc 'printenv LD_LIBRARY_PATH PKG_CONFIG_PATH'
 cd /sys/class/devfreq/*.gpu

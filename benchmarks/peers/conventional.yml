@@ -13,17 +13,17 @@
         mode: "0755"
       loop: "{{ [archives, ['opencl']] | map('list') | flatten }}"
 
-    - name: Unpack the library, the program and the model
+    - name: Unpack the library, the program, the model and the adapter
       ansible.builtin.unarchive:
         src: "{{ item.value }}"
         dest: "{{ root }}/{{ item.key }}"
         creates: "{{ root }}/{{ item.key }}/.sha256"
       loop: "{{ archives | dict2items }}"
 
-    - name: Give OpenCL the name that engines open
+    - name: Give OpenCL the name that the adapter opens
       ansible.builtin.file:
         src: /usr/lib/{{ ansible_facts.architecture }}-linux-gnu/libOpenCL.so.1
-        dest: "{{ root }}/opencl/libOpenCL.so"
+        dest: "{{ root }}/opencl/libedgeprov-driver.so"
         state: link
 
     - name: Set the environment of logins

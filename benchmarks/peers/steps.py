@@ -17,7 +17,7 @@ for name, archive in host.data.archives.items():
         server.shell([f"mkdir -p {ROOT}/{name}", f"tar -xf {sent} -C {ROOT}/{name}", f"rm {sent}"])
 
 loader = f"/usr/lib/{host.get_fact(Arch)}-linux-gnu/libOpenCL.so.1"
-files.link(f"{ROOT}/opencl/libOpenCL.so", target=loader)
+files.link(f"{ROOT}/opencl/libedgeprov-driver.so", target=loader)
 files.template(str(TEMPLATES / "env.sh.j2"), "/etc/profile.d/acl.sh", mode="644", root=ROOT)
 files.line(f"{host.get_fact(Home)}/.bashrc", ". /etc/profile.d/acl.sh")
 script = "/etc/init.d/S99governor"
