@@ -1,11 +1,13 @@
 """Holding a board's place, with a real labgrid coordinator. tests/machine cycles the power."""
 
+import signal
 import subprocess
 
 import pytest
 
 from edgeprov.util import lock_owner
 from support import apps, labgrid
+from support.lab import SCRIPTS
 
 pytestmark = pytest.mark.direct
 
@@ -52,3 +54,17 @@ def test_only_the_place_of_a_killed_run_is_taken_over(cold_lab, coordinator):
 
     cold_lab.write(**BARE | {"edgeprov_labgrid_place": "rack"}, edgeprov_gpu_governor="powersave")
     cold_lab.provision().failed("labgrid has no place 'rack'")
+
+
+def test_an_interrupted_run_releases_its_place(cold_lab, coordinator):
+    lab = cold_lab
+    lab.write(**BARE, **apps.write(lab, check="touch ~/checking; sleep 600"))
+    command = [SCRIPTS / "edgeprov", "provision"]
+    with subprocess.Popen(command, cwd=lab.folder, env=lab.env) as run:
+        try:
+            apps.wait_until((lab.root / "home/edgeprov/checking").exists, seconds=180)
+            assert coordinator.holder.startswith("desk/me.edgeprov-")
+        finally:
+            run.send_signal(signal.SIGINT)
+    assert run.returncode == 130
+    apps.wait_until(lambda: coordinator.holder == "None")

@@ -130,7 +130,7 @@ def test_a_hung_program_is_stopped(live_lab, refused):
 
 def test_a_governor_that_the_kernel_refuses(live_lab, refused):
     (live_lab.root / GPU_NODE / "governor").chmod(0o444)
-    refused("reads 'performance' after 'powersave' was written", "it offers: powersave")
+    refused("reads 'performance' after 'powersave' was written", "it offers: userspace")
 
 
 def test_a_new_driver_is_proved_again(live_lab):
