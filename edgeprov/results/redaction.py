@@ -25,9 +25,8 @@ _PATTERNS = {
     r"//[\w.-]+/(?=\S+ +\S+ +(?:cifs|smb))|\b[\w.-]+:/(?=\S* +\S+ +nfs)": "SERVER:/",
     r"(?<=/home/)(?!edgeprov\b)[^/\s'\"]+": "USER",
 }
-_IP_ADDRESS = re.compile(
-    r"(?<![\w.-])[0-9.]{7,15}(?![\w-])|(?<![\w:])[0-9a-fA-F]*:[0-9a-fA-F:]+(?![\w:])"
-)
+_IPV6 = re.compile(r"(?<![\w:])[0-9a-fA-F]*:[0-9a-fA-F:]+(?:(?:\.[0-9]+){3}|(?![\w:]))")
+_IPV4 = re.compile(r"(?<![\w.-])[0-9.]{7,15}(?![\w-])")
 
 
 class Redactor:
@@ -48,7 +47,7 @@ class Redactor:
         for pattern, replacement in _PATTERNS.items():
             text = re.sub(pattern, replacement, text)
         text = self._known.sub(lambda found: self._aliases[found[0]], text)
-        return _IP_ADDRESS.sub(_without_address, text)
+        return _IPV4.sub(_without_address, _IPV6.sub(_without_address, text))
 
     def value(self, value: object) -> object:
         """Redact each text of a JSON value."""
@@ -66,7 +65,9 @@ def _without_private_server(url: re.Match[str]) -> str:
 
 
 def _without_address(found: re.Match[str]) -> str:
-    address = found[0].rstrip(".")
+    address = re.sub(
+        r"\.+$|(?<!:):$|(?<=::):$", "", found[0]
+    )  # Without the sentence's punctuation.
     try:
         ipaddress.ip_address(address)
     except ValueError:

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from edgeprov.results.redaction import Redactor
 
 REDACTOR = Redactor({"host": ["cam", "cam-01"], "user": ["rock", "root"]})
+SENTENCES = ["to {}", "{} port 22", "[{}]:22", "from {}.", "'{}'", "{}: refused"]
 
 
-@given(st.ip_addresses(), st.sampled_from(["to {}", "{} port 22", "[{}]:22", "from {}.", "'{}'"]))
+@given(st.ip_addresses(), st.sampled_from(SENTENCES))
 def test_no_ip_address_stays(address, sentence):
     if str(address) != "::":
         assert REDACTOR.text(sentence.format(address)) == sentence.format("ADDRESS")
@@ -18,6 +19,8 @@ def test_no_ip_address_stays(address, sentence):
 @pytest.mark.parametrize(
     ("text", "redacted"),
     [
+        ("::ffff:192.0.2.7: refused", "ADDRESS: refused"),
+        ("-L 8022:192.0.2.7:22", "-L 8022:ADDRESS:22"),
         ("cam-01 (virtual board): cam", "HOST-2 (virtual board): HOST-1"),
         ("pi@gate.lab.example: Permission denied", "USER@HOST: Permission denied"),
         ("Could not resolve hostname gate.lab.example: x", "Could not resolve hostname ADDRESS: x"),
