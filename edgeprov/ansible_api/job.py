@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import shutil
-import sysconfig
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from edgeprov.ansible_api.events import Events
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.protocol import LOG_FILE, PARAMS_FILE, VERBOSE
 from edgeprov.util import log, run_log
+from edgeprov.util.paths import program_search_path
 from edgeprov.util.watchdog import COMMAND_LINE_PID
 
 _FILES = "job"
@@ -83,8 +83,7 @@ class Job:
 
     def run_on_controller(self) -> str:
         """Run the job, and describe how it ended."""
-        path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-        environment = {"PATH": path, COMMAND_LINE_PID: str(os.getpid())}
+        environment = {"PATH": program_search_path(), COMMAND_LINE_PID: str(os.getpid())}
         if run_log.current and (file := run_log.current.open()):
             environment[LOG_FILE] = str(file)
         arguments = self.prepare(self.private, self.lab.inventory, **environment)

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import socket
-import sysconfig
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from edgeprov.transport import power
 from edgeprov.util import lock_owner
 from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.paths import program_search_path
 
 logger = logging.getLogger(__name__)
 
@@ -44,8 +44,7 @@ class Place:
         return found[1] if found else None
 
     def client(self, *words: str) -> str:
-        path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-        if not (program := shutil.which("labgrid-client", path=path)):
+        if not (program := shutil.which("labgrid-client", path=program_search_path())):
             raise EdgeprovError(
                 f"{_SETTING}: labgrid is not installed. Install edgeprov with its extra `labgrid`."
             )

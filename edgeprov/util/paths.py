@@ -1,6 +1,7 @@
 """Paths on the controller."""
 
 import os
+import sysconfig
 from pathlib import Path
 
 import platformdirs
@@ -27,3 +28,8 @@ def cache_folder() -> Path:
     """Return the folder of the user's cache."""
     chosen = os.environ.get("EDGEPROV_CACHE") or platformdirs.user_cache_dir("edgeprov")
     return expand_home(chosen).absolute()
+
+
+def program_search_path() -> str:
+    """Return PATH, with the folder of the programs that were installed with edgeprov in front."""
+    return os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
