@@ -5,7 +5,6 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 from edgeprov.config import lockfile
 from edgeprov.results.measurements import Measurement
 from edgeprov.results.report import BoardReport
+from edgeprov.util import dates
 from edgeprov.util.errors import InputError
 
 _VERSION = 1
@@ -91,7 +91,7 @@ class History:
             return None
         self.file.parent.mkdir(exist_ok=True)
         with self._open() as database:
-            date = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+            date = dates.now()
             run = database.execute("INSERT INTO runs (date) VALUES (?)", [date]).lastrowid
             numbered = [(run, *row) for row in rows]
             database.executemany("INSERT INTO measurements VALUES (?, ?, ?, ?, ?)", numbered)
