@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from edgeprov.ansible_api.protocol import OUTCOME, PROGRESS
 from edgeprov.config.board import Board
 from edgeprov.results.report import BoardReport, Outcome
+from edgeprov.util import log, masking, private_text
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Events:
             case "playbook_on_stats":
                 self._finish([*data.get("failures", ()), *data.get("dark", ())])
             case "runner_on_file_diff":
-                logger.info("%s", text)
+                logger.info("%s", text, extra=log.ONLY_SHOWN)
             case _ if text.startswith(PROGRESS):
                 logger.info("%s", text.removeprefix(PROGRESS).replace(f"\n{PROGRESS}", "\n"))
             case _:
@@ -60,14 +61,16 @@ class Events:
     def close(self, ending: str) -> None:
         """Note that the job has ended. `ending` says how."""
         if not self._finished:
-            output = "\n".join(filter(None, self._other_output[-20:]))
-            self.fail_the_rest("failed", f"ansible-playbook ended early, with {ending}:\n{output}")
+            heading = f"ansible-playbook ended early, with {ending}:"
+            # Ansible's errors quote the lines of the user's files.
+            output = filter(None, self._other_output[-20:])
+            self.fail_the_rest("failed", private_text.quote(heading, output))
 
     def fail_the_rest(self, status: Literal["failed", "unreachable"], cause: str) -> None:
         """Give this error to each board that has none of its own."""
         for report in (outcome.board for outcome in self.outcomes.values()):
             if report.error in (None, _NO_RESULT):
-                report.status, report.error = status, cause
+                report.status, report.error = status, masking.mask(cause)
 
     def _finish(self, failed_hosts: list[str]) -> None:
         self._finished = True
@@ -98,13 +101,14 @@ class Events:
         if kind == "ok":
             return
         # If a file could not be included, the cause is in `reason`.
-        cause = _explain(str(result.get("reason") or result.get("msg", "")))
+        cause = masking.mask(_explain(str(result.get("reason") or result.get("msg", ""))))
         if data["task_action"].startswith(_OWN_ACTIONS):
             report = self.outcomes[board.name].board
             report.status = "unreachable" if kind == "unreachable" else "failed"
             report.error = cause
         elif not data.get("ignore_errors"):
-            self._other_errors[board.name] = f"The task '{data['task']}' failed: {cause}"
+            heading = masking.mask(f"The task '{data['task']}' failed:")
+            self._other_errors[board.name] = private_text.quote(heading, [cause])
 
 
 def _no_result(board: Board) -> Outcome:

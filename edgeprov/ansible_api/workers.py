@@ -20,7 +20,7 @@ from edgeprov.ansible_api import lab_copy
 from edgeprov.ansible_api.job import Job
 from edgeprov.ansible_api.protocol import CONTROLLER_VERSION, LOG_FILE
 from edgeprov.transport.shell import printable
-from edgeprov.util import limits, run_log
+from edgeprov.util import limits, private_text, run_log
 from edgeprov.util.errors import UnreachableError
 from edgeprov.util.watchdog import background_thread
 from edgeprov.virtual.board import ORIGINAL_LAB
@@ -80,15 +80,21 @@ def run_on(worker: str, job: Job) -> str:
                 str(error) if isinstance(error, TimeoutError) else "\n".join(lines) or str(error)
             )
             cause = cause or "It closed the connection."
-            raise UnreachableError(f"The worker ({worker}) failed: {cause}") from error
+            raise _unreachable(worker, f"The worker failed: {cause}") from error
     if run_log.current and (transcript := job.artifacts / _LOG).is_file():
         run_log.current.write(f"The worker's log:\n{transcript.read_text(errors='replace')}")
     if done.status == "error":
-        raise UnreachableError(
-            f"The worker ({worker}) did not answer as ansible-runner does. Its login must print "
-            "nothing, and must have edgeprov's ansible-runner and ansible-playbook on the PATH."
+        raise _unreachable(
+            worker,
+            "The worker did not answer as ansible-runner does. Its login must print nothing, and "
+            "must have edgeprov's ansible-runner and ansible-playbook on the PATH.",
         )
     return f"status '{done.status}' on the worker"
+
+
+def _unreachable(worker: str, cause: str) -> UnreachableError:
+    """The worker's command is private, because it may hold a password."""
+    return UnreachableError(private_text.quote(cause, [f"edgeprov_worker: {worker}"]))
 
 
 def _start(command: list[str], stderr: IO[bytes]) -> subprocess.Popen[bytes]:

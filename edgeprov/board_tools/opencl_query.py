@@ -8,6 +8,7 @@ from typing import Literal
 from edgeprov.board_tools.witness import device_type
 from edgeprov.engines.records import Records
 from edgeprov.transport.shell import ExtraLimits, Shell
+from edgeprov.util.private_text import PrivateArgument
 
 _PROGRAM = "examine"
 _LAST_STEP = "step compiling fma()"
@@ -142,7 +143,7 @@ def _run_until_hang(
     words = []
     for each in queries:
         words += [each.generation, each.depth, "\n".join(each.libraries)]
-        words.append("\n".join(each.assignments))
+        words.append(PrivateArgument("\n".join(each.assignments)))
     reply = shell.run(
         "opencl_query",
         folder,

@@ -1,6 +1,7 @@
 """Naming the settings in which the live generation differs from the inventory."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +13,7 @@ from edgeprov.util.hashing import fingerprint
 
 _HASHED = "hash:"
 """Starts a value that is stored only as a hash, because it is long or may hold a secret."""
+_SWITCH_OR_NUMBER = re.compile(r"true|false|not set|[0-9.]+")
 
 
 def engine_settings(plan: Plan, engine: str) -> dict[str, str]:
@@ -42,7 +44,7 @@ def of_engines(plan: Plan) -> Iterator[str]:
         if proof and not plan.recorded_proof(engine):
             for name, wanted in engine_settings(plan, engine).items():
                 if (found := proof.settings.get(name, wanted)) != wanted:
-                    yield _difference(name, found, wanted, hidden=_HASHED in found + wanted)
+                    yield _setting_difference(name, found, wanted)
 
 
 def of_generations(live: Manifest, wanted: Manifest) -> Iterator[str]:
@@ -54,15 +56,13 @@ def of_generations(live: Manifest, wanted: Manifest) -> Iterator[str]:
         yield from _of_app(name, live.apps[name], wanted.apps[name])
     if live.service_user and wanted.service_user not in ("", live.service_user):
         yield _difference("The user of the services", live.service_user, wanted.service_user)
-    secret = {*live.secret_variables, *wanted.secret_variables}
-    for name, found, value in _changed(live.variables, wanted.variables):
-        yield _difference(f"The variable {name}", found, value, hidden=name in secret)
+    yield from _of_variables(live.variables, wanted.variables)
     for what, before, after in (
         ("governor", live.governors, wanted.governors),
         ("fixed clock", live.limits, wanted.limits),
         ("lowest clock", live.floors, wanted.floors),
     ):
-        for device, _, _ in _changed(before, after):
+        for device in _changed(before, after):
             yield f"The {what} that {PurePosixPath(device).name} gets at boot differs."
 
 
@@ -90,16 +90,27 @@ def _of_app(name: str, live: InstalledApp, wanted: InstalledApp) -> Iterator[str
             yield f"edgeprov_apps.{name}.{'files' if field == 'key' else field} has changed."
 
 
-def _changed(live: Mapping[str, str], wanted: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
-    for name in sorted({*live, *wanted}):
-        if live.get(name) != wanted.get(name):
-            found, value = (
-                repr(each[name]) if name in each else "not set" for each in (live, wanted)
-            )
-            yield name, found, value
+def _of_variables(live: Mapping[str, str], wanted: Mapping[str, str]) -> Iterator[str]:
+    """Name the variables that differ. Any value may be a secret, so none is shown."""
+    for name in _changed(live, wanted):
+        if name not in live:
+            yield f"The variable {name} is not set on the board."
+        elif name not in wanted:
+            yield f"The variable {name} is set on the board, and not in the inventory."
+        else:
+            yield f"The variable {name} has changed."
 
 
-def _difference(subject: str, found: str, wanted: str, hidden: bool = False) -> str:
-    if hidden:
-        return f"{subject} has changed."
+def _changed(live: Mapping[str, str], wanted: Mapping[str, str]) -> list[str]:
+    return [name for name in sorted({*live, *wanted}) if live.get(name) != wanted.get(name)]
+
+
+def _setting_difference(name: str, found: str, wanted: str) -> str:
+    """Show switches and numbers. Free text, such as a build flag, may hold a secret."""
+    if _SWITCH_OR_NUMBER.fullmatch(found) and _SWITCH_OR_NUMBER.fullmatch(wanted):
+        return _difference(name, found, wanted)
+    return f"{name} has changed."
+
+
+def _difference(subject: str, found: str, wanted: str) -> str:
     return f"{subject} is {found} on the board, and {wanted} in the inventory."

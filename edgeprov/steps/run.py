@@ -14,6 +14,7 @@ from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits, printable
 from edgeprov.util import limits
 from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.private_text import PrivateArgument
 from edgeprov.util.streams import Stream
 
 ARCHIVE = "program.tar.gz"
@@ -48,9 +49,10 @@ def run(
         if dry_run:
             return
         arguments = [session.prefix, str(params.timeout_s), str(limits.RESULTS_BYTES)]
+        arguments += [program, *map(PrivateArgument, params.command[1:])]
         data, extra = Stream.of_file(archive), ExtraLimits(params.timeout_s, limits.RESULTS_BYTES)
         with recovery.after_hang_in(session, f"the run of {program}"):
-            reply = session.shell.run("run", *arguments, *params.command, data=data, extra=extra)
+            reply = session.shell.run("run", *arguments, data=data, extra=extra)
     if not reply.payload:
         raise EdgeprovError(
             f"The program's compressed output is larger than {limits.size(limits.RESULTS_BYTES)}. "

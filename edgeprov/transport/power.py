@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from edgeprov.transport.shell import printable
+from edgeprov.util import private_text
 from edgeprov.util.errors import EdgeprovError
 
 _TIMEOUT_SECONDS = 120
@@ -41,5 +42,6 @@ def run(
         raise EdgeprovError(f"{title} had not ended after {_TIMEOUT_SECONDS} seconds.") from error
     if done.returncode:
         output = printable(done.stderr or done.stdout).strip().splitlines()[-3:]
-        raise EdgeprovError("\n".join([f"{title} ended with status {done.returncode}.", *output]))
+        heading = f"{title} ended with status {done.returncode}."
+        raise EdgeprovError(private_text.quote(heading, output))
     return done.stdout

@@ -63,9 +63,9 @@ class Reply:
                 kind, _, rest = line.removeprefix(_MARK).partition("\t")
                 self._records[kind].append(rest)
 
-    def transcript(self, seconds: float) -> str:
+    def transcript(self, seconds: float, with_output: bool) -> str:
         records = {kind: lines for kind, lines in self._records.items() if lines}
-        return transcript.of_reply(records, len(self.payload), seconds)
+        return transcript.of_reply(records, len(self.payload), seconds, with_output=with_output)
 
     def lines(self, kind: str) -> list[str]:
         return self._records[kind]
@@ -140,7 +140,8 @@ class Shell:
         logger.debug("%s", transcript.of_call(name, arguments, root=root, input_bytes=stream.size))
         start = time.monotonic()
         reply = self._exchange(name, body, root, stream, extra)
-        logger.debug("%s", reply.transcript(time.monotonic() - start))
+        with_output = transcript.may_keep_output(name, arguments)
+        logger.debug("%s", reply.transcript(time.monotonic() - start, with_output))
         return reply
 
     def _exchange(

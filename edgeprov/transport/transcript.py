@@ -6,17 +6,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from rich import filesize
 
 from edgeprov.util import masking
+from edgeprov.util.private_text import PrivateArgument
 
-_PRIVATE_RECORDS = ("env.sh", "manifest.json", "manifest", "text", "variable", "assignment")
-"""These hold the board's environment, whose secrets may be in no vault any more."""
+_PRIVATE_RECORDS = {
+    "env.sh", "manifest.json", "manifest", "proofs", "text",
+    "variable", "assignment", "vendor_env", "library_path",
+}  # fmt: skip
+"""These hold variables' values, apps' commands or build flags."""
+_OUTPUT_RECORDS = {"output", "stderr"}
+"""These hold what a program has printed."""
 _MOST_LINES = 100
 _MOST_CHARACTERS = 300
 
 
 def of_call(script: str, arguments: Sequence[str], *, root: bool, input_bytes: int) -> str:
-    words = [_shortened(argument) for argument in arguments]
-    if script == "write_files":  # Each third argument after the prefix is a file's content.
-        words[3::3] = ["CONTENT"] * len(words[3::3])
+    words = ["PRIVATE" if _is_private(each) else _shortened(each) for each in arguments]
     prompt = "root#" if root else "$"
     data = f" < {filesize.decimal(input_bytes)}" if input_bytes else ""
     return f"{prompt} {script} {shlex.join(words)}{data}"
@@ -26,10 +30,18 @@ def of_script(script: str, text: str) -> str:
     return _block(f"The script {script}:", (f"| {line}" for line in text.splitlines()))
 
 
-def of_reply(records: Mapping[str, list[str]], payload_bytes: int, seconds: float) -> str:
+def may_keep_output(script: str, arguments: Sequence[str]) -> bool:
+    """Whether a script runs one of edgeprov's programs. An app's check is a private argument."""
+    return script in ("smoke", "opencl_query") and not any(map(_is_private, arguments))
+
+
+def of_reply(
+    records: Mapping[str, list[str]], payload_bytes: int, seconds: float, *, with_output: bool
+) -> str:
+    private = _PRIVATE_RECORDS if with_output else _PRIVATE_RECORDS | _OUTPUT_RECORDS
     lines = []
     for kind, texts in records.items():
-        shown = [] if kind in _PRIVATE_RECORDS else texts[:_MOST_LINES]
+        shown = [] if kind in private else texts[:_MOST_LINES]
         lines += [f"{kind}: {_shortened(text)}".replace("\t", "  ") for text in shown]
         if len(shown) < len(texts):
             lines.append(f"{kind}: ({len(texts) - len(shown)} lines are left out)")
@@ -41,6 +53,10 @@ def of_reply(records: Mapping[str, list[str]], payload_bytes: int, seconds: floa
 def of_failure(status: int, stderr: str) -> str:
     lines = stderr.splitlines()[-_MOST_LINES:]
     return _block(f"The script failed with status {status}:", map(_shortened, lines))
+
+
+def _is_private(argument: str) -> bool:
+    return isinstance(argument, PrivateArgument) and bool(argument)
 
 
 def _block(heading: str, lines: Iterable[str]) -> str:

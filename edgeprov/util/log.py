@@ -11,6 +11,9 @@ from dataclasses import dataclass
 
 from edgeprov.util import masking
 
+ONLY_SHOWN = {"only_shown": True}
+"""As the `extra` of a message: the user sees the message, and the run's log does not keep it."""
+
 _prefix = ContextVar("prefix", default="")
 
 
@@ -40,7 +43,8 @@ class _Handler(logging.Handler):
         is_shown = details.verbose or record.levelno >= logging.INFO
         if is_shown:
             self._write(text)
-        if details.keep and not (is_shown and details.is_relayed):
+        is_kept_elsewhere = is_shown and details.is_relayed
+        if details.keep and not (is_kept_elsewhere or hasattr(record, "only_shown")):
             details.keep(text)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from edgeprov.util import masking, private_text
 from edgeprov.util.hashing import fingerprint
 from edgeprov.util.paths import cache_folder
 
@@ -16,20 +17,33 @@ KEPT = 50
 """How many logs of a lab are kept."""
 _NAME = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9]+-[a-z]+\.log")
 _HEADING = "edgeprov "
+_FORMAT = "format: 2"
+"""The second line of a log that leaves private text out. Those of release 0.2.0 do not have it."""
 _IDENTITIES = "identities: "
+_PRIVATE = 0o600
 
 
 def append(file: Path, message: str) -> None:
     """Add a message with one write, because several processes share the file."""
-    entry = f"{datetime.now():%H:%M:%S} {message}\n".encode(errors="backslashreplace")
-    with contextlib.suppress(OSError), file.open("ab", buffering=0) as log:
-        log.write(entry)  # A full disk must not fail the run.
+    text = private_text.without_quotes(masking.mask(message))
+    entry = f"{datetime.now():%H:%M:%S} {text}\n".encode(errors="backslashreplace")
+    with contextlib.suppress(OSError):  # A full disk must not fail the run.
+        file.touch(mode=_PRIVATE)
+        with file.open("ab", buffering=0) as log:
+            log.write(entry)
 
 
 def logs_of(lab_folder: Path) -> list[Path]:
     """List a lab's logs. The oldest is first."""
     files = sorted(_folder(lab_folder).glob("*.log"))
     return [file for file in files if _NAME.fullmatch(file.name) and _has_heading(file)]
+
+
+def may_be_shared(file: Path) -> bool:
+    """Whether a log was written without variables' values, and without users' other text."""
+    with file.open(errors="replace") as log:
+        log.readline()
+        return log.readline() == f"{_FORMAT}\n"
 
 
 def read(file: Path) -> tuple[str, dict[str, list[str]]]:
@@ -74,8 +88,10 @@ class RunLog:
 
     def _create(self, file: Path) -> None:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        heading = f"{_HEADING}{self.description}\n{_IDENTITIES}{json.dumps(self.identities)}\n"
-        file.write_text(heading, errors="backslashreplace")
+        description = masking.mask(self.description).replace("\n", " ")
+        lines = [_HEADING + description, _FORMAT, _IDENTITIES + json.dumps(self.identities)]
+        file.touch(mode=_PRIVATE)
+        file.write_text("\n".join(lines) + "\n", errors="backslashreplace")
         self.file = file
         for old in logs_of(self.lab_folder)[:-KEPT]:
             old.unlink(missing_ok=True)

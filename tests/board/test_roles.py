@@ -95,6 +95,6 @@ def test_a_failed_task_before_the_deployment_leaves_the_board_alone(cold_lab):
     lab, tasks = cold_lab, [{"name": "Drain", "ansible.builtin.fail": {"msg": "Still in use"}}]
     write_tree(lab.folder, {"before.yml": yaml.safe_dump(tasks)}, {})
     lab.write(edgeprov_engines=[], edgeprov_before_deploy="../before.yml")
-    lab.provision().failed("The task 'Drain' failed: Still in use")
+    lab.provision().failed("The task 'Drain' failed:\n  > Still in use")
     assert (lab.root / GPU_NODE / "governor").read_text() == "simple_ondemand\n"
     assert not (lab.root / "opt/edgeprov").exists()

@@ -47,7 +47,7 @@ def test_a_service_follows_reboots_switches_rollbacks_and_remove(bare_lab, syste
 def test_a_version_that_crashes_never_stays_live(bare_lab):
     lab = bare_lab
     lab.write(**BARE, **apps.write(lab, on_start=apps.CRASH))
-    lab.provision().failed("exited with status 7.\n  no camera", "Nothing is live.")
+    lab.provision().failed("exited with status 7.\n  > no camera", "Nothing is live.")
     assert not (lab.root / "opt/edgeprov/current").is_symlink()
     assert lab.governor == "simple_ondemand"
 

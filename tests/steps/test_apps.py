@@ -39,7 +39,7 @@ def test_a_failed_check_keeps_the_old_generation(lab):
     write(lab)
     live = lab.provision().board["generation"]
     write(lab, version=2, check_status=5)
-    cause = "The check of sorter ended with status 5.\n  checking 2"
+    cause = "The check of sorter ended with status 5.\n  > checking 2"
     assert lab.provision().failed(cause, f"{live} stays live")["apps"][0]["check"] == "failed"
     lab.write(edgeprov_engines=[], **apps.write(lab, check="sleep 100"), edgeprov_smoke_timeout=1)
     lab.provision().failed("The check of sorter was stopped after 1 seconds")

@@ -141,8 +141,8 @@ def test_status_names_the_settings_that_differ(lab, upgrade):
     drift = lab.edgeprov("status", "--json").board["drift"]
     assert {
         "The model light of acl differs.",
-        "The variable AGE is '1' on the board, and '2' in the inventory.",
-        "The variable NEW is not set on the board, and 'a' in the inventory.",
+        "The variable AGE has changed.",
+        "The variable NEW is not set on the board.",
         "edgeprov_acl_asserts is false on the board, and true in the inventory.",
         "edgeprov_acl_fp16 is false on the board, and true in the inventory.",
         "edgeprov_smoke_runs is 2 on the board, and 3 in the inventory.",

@@ -46,7 +46,7 @@ def print_report(report: Report, as_json: bool, show: Callable[[Report], None]) 
         report.log = str(run_log.current.file)
         for board in report.boards:
             outcome = "\n    ".join([board.error or board.status, *board.notes])
-            run_log.current.write(masking.mask(f"{board.label}: {outcome}"))
+            run_log.current.write(f"{board.label}: {outcome}")
     if as_json:
         print(report.model_dump_json(indent=2))
     else:

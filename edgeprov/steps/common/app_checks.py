@@ -15,7 +15,7 @@ from edgeprov.steps.common.reporting import report_apps
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.common.smoke_run import output_of
 from edgeprov.transport.shell import ExtraLimits
-from edgeprov.util import dates
+from edgeprov.util import dates, private_text
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,8 @@ def _run(session: BoardSession, generation: Generation, name: str) -> RunOutput:
     in_folder = 'cd "$EDGEPROV_ROOT/$0" && exec sh -c "$1"'
     arguments = [f"{session.prefix}/{generation.folder}", str(timeout_s), str(_OUTPUT_BYTES)]
     arguments += [" ".join(session.facts.manifest.variables), "/dev/null", "", "", "", ""]
-    arguments += ["sh", "-c", in_folder, layout.app_folder(name), generation.apps[name].check or ""]
+    command = private_text.PrivateArgument(generation.apps[name].check or "")
+    arguments += ["sh", "-c", in_folder, layout.app_folder(name), command]
     with recovery.after_hang_in(session, f"the check of {name}"):
         reply = session.shell.run("smoke", *arguments, extra=ExtraLimits(timeout_s))
     return output_of(session, reply)
@@ -74,4 +75,5 @@ def _describe_failure(session: BoardSession, name: str, output: RunOutput) -> st
         )
     else:
         heading = f"The check of {name} ended with status {output.status}."
-    return "\n  ".join([heading, *output.stdout[-_LINES_SHOWN:], *output.stderr[-_LINES_SHOWN:]])
+    last_lines = [*output.stdout[-_LINES_SHOWN:], *output.stderr[-_LINES_SHOWN:]]
+    return private_text.quote(heading, last_lines)

@@ -9,6 +9,7 @@ from edgeprov.board.system_files import SystemFile
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport.shell import FOR_APT, NO_EXTRA, ExtraLimits, Reply
 from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.private_text import PrivateArgument
 from edgeprov.util.streams import Stream
 
 
@@ -46,13 +47,17 @@ def set_clocks(session: BoardSession, settings: Iterable[ClockSetting], prefix: 
 
 def switch(session: BoardSession, generation_id: str, proofs: Proofs) -> None:
     """Store a generation's proofs, and make it the live one with one rename."""
-    change(session, "switch", session.prefix, generation_id, proofs.model_dump_json(indent=2))
+    content = PrivateArgument(proofs.model_dump_json(indent=2))  # It has the engines' build flags.
+    change(session, "switch", session.prefix, generation_id, content)
     session.report.generation = generation_id
 
 
 def write_files(session: BoardSession, files: Iterable[SystemFile]) -> None:
     """Write files outside the prefix, and record them so that `remove` can undo that."""
-    if words := [word for file in files for word in (file.kind, file.path, file.content)]:
+    words = []
+    for file in files:
+        words += [file.kind, file.path, PrivateArgument(file.content)]
+    if words:
         change(session, "write_files", session.prefix, *words)
 
 

@@ -7,6 +7,7 @@ from edgeprov.board.records import Manifest
 from edgeprov.steps.common import commands
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits
+from edgeprov.util import private_text
 from edgeprov.util.errors import EdgeprovError
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,6 @@ def require_up(session: BoardSession, manifest: Manifest) -> None:
                 )
         else:
             continue
-        failures.append("\n  ".join([heading, *reply.grouped("output").get(name, [])]))
+        failures.append(private_text.quote(heading, reply.grouped("output").get(name, [])))
     if failures:
         raise ServiceError("\n".join(failures))
