@@ -42,6 +42,8 @@ class EngineSetup:
     cpu_is_reference: bool = True
     """If false, or if there is no CPU run, the reference is the controller's result."""
     reduced_precision: bool = False
+    may_be_quantised: bool = False
+    """The model may have quantised layers, although the check of its conversion shows none."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Environment variables for every program on the board."""
     inspected: tuple[Build, ...] = ()

@@ -3,22 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from pydantic import TypeAdapter
 
 from edgeprov.models.declaration import Expect
-from edgeprov.models.tensors import Spec
+from edgeprov.models.tensors import Precision, Spec
 
-_FP32_SHARE = 0.001
-"""The tolerance, as a share of the range of the reference's scores. The range includes zero."""
-_REDUCED_SHARE = 0.05
-"""The tolerance in FP16, or with quantised layers, as a share of the range of the reference."""
-_QUANTISED_STEPS, _QUANTISED_SHARE = 4, 0.1
-"""A quantised output gets the larger of these steps of its scale, and this share of its range.
+if TYPE_CHECKING:
+    from edgeprov.models.buffers import Array  # NumPy loads slowly, so methods import it late.
 
-docs/proof.md has the measurements behind the tolerances.
-"""
 _VALUES_SHOWN = 6
 _DETECTION_TOLERANCE = 0.1
 _SCORE_THRESHOLD = 0.5
@@ -27,14 +21,23 @@ _IOU_THRESHOLD = 0.7
 """Two boxes with at least this intersection over union are the same object."""
 
 
+@dataclass(frozen=True)
+class Difference:
+    """How far one output is from its reference."""
+
+    largest: float
+    error: float
+    allowed: float
+    """These two are of the value that uses the most of its tolerance."""
+    place: str = ""
+    """That value, as a sentence."""
+
+
 class Output(Protocol):
     """One output of a model."""
 
-    def error(self, reference: Self) -> float:
-        """Return the largest difference of a score. Raises ValueError if the sizes differ."""
-
-    def tolerance(self, reduced_precision: bool) -> float:
-        """Return the error that is allowed when this output is the reference."""
+    def difference(self, reference: Self, expect: Expect, precision: Precision) -> Difference:
+        """Compare with a reference. Raises ValueError if the sizes differ."""
 
 
 class Answer(Protocol):
@@ -52,36 +55,45 @@ class Answer(Protocol):
     def unexpected(self, expect: Expect) -> str | None:
         """Describe how this differs from the declared answer, as a clause. None if it does not."""
 
-    def weakness(self, expect: Expect, reduced_precision: bool) -> str | None:
+    def weakness(self, expect: Expect, precision: Precision) -> str | None:
         """Explain why a device that computes nothing could pass with this as the reference."""
 
 
 @dataclass(frozen=True)
 class Deviation:
-    """How far one output is from its reference."""
+    """One output, compared with its reference."""
 
     subject: str
     """The output's values, as the plural subject of a sentence."""
     got: Output
     expected: Output
-    error: float
-    allowed: float
+    difference: Difference
+
+    @property
+    def error(self) -> float:
+        """The largest difference of any value."""
+        return self.difference.largest
 
     @property
     def is_too_large(self) -> bool:
-        return self.error > self.allowed
+        return self.difference.error > self.difference.allowed
+
+    @property
+    def summary(self) -> str:
+        found = self.difference
+        return (
+            f"{self.subject} differ from the reference by up to {found.error:.3g}, and "
+            f"{found.allowed:.3g} is allowed. {found.place}"
+        ).rstrip()
 
     def __str__(self) -> str:
-        return (
-            f"{self.subject} differ from the reference by up to {self.error:.3g}, and "
-            f"{self.allowed:.3g} is allowed.\n  got:      {self.got}\n  expected: {self.expected}"
-        )
+        return f"{self.summary}\n  got:      {self.got}\n  expected: {self.expected}"
 
 
 def compare(
-    answer: Answer, reference: Answer, expect: Expect, reduced_precision: bool
+    answer: Answer, reference: Answer, expect: Expect, precision: Precision
 ) -> list[Deviation]:
-    """Compare each output, with its own tolerance. Raises ValueError if the sizes differ."""
+    """Compare each output, with its own tolerances. Raises ValueError if the sizes differ."""
     if len(answer.outputs) != (count := len(reference.outputs)):
         raise ValueError(f"there are {len(answer.outputs)} outputs, not {count}")
     return [
@@ -89,8 +101,7 @@ def compare(
             subject=f"The values of output {number} of {count}" if count > 1 else "The scores",
             got=got,
             expected=expected,
-            error=got.error(expected),
-            allowed=expect.tolerance or expected.tolerance(reduced_precision),
+            difference=got.difference(expected, expect, precision),
         )
         for number, (got, expected) in enumerate(
             zip(answer.outputs, reference.outputs, strict=True), start=1
@@ -160,34 +171,58 @@ class Scores:
             return None
         return f"the top class is {self.top1}, not {' or '.join(map(str, expect.top1))}"
 
-    def error(self, reference: "Scores") -> float:
+    def as_array(self) -> "Array":
+        """Return the values in the tensor's shape. Those of complex numbers stay flat."""
+        import numpy as np
+
+        has_shape = self.spec and self.spec.count == len(self.values)
+        return np.reshape(self.values, self.spec.shape if self.spec and has_shape else [-1])
+
+    def allowed(self, expect: Expect, precision: Precision) -> "Array":
+        """Return the tolerance of each value, when this output is the reference."""
+        import numpy as np
+
+        from edgeprov.models import tolerances
+
+        if expect.tolerance:
+            return np.full(self.as_array().shape, expect.tolerance)
+        return tolerances.allowed(self.as_array(), precision, self.scale)
+
+    def difference(self, reference: "Scores", expect: Expect, precision: Precision) -> Difference:
+        import numpy as np
+
+        from edgeprov.models import tolerances
+
         if len(self.values) != len(reference.values):
             raise ValueError(f"there are {len(self.values)} scores, not {len(reference.values)}")
-        return max(abs(a - b) for a, b in zip(self.values, reference.values, strict=True))
+        expected = reference.as_array()
+        errors = np.asarray(np.abs(np.reshape(self.values, expected.shape) - expected))
+        limits = reference.allowed(expect, precision)
+        if not expect.tolerance:
+            limits = tolerances.with_edges(limits, errors, expected, precision)
+        worst = int(np.argmax(errors / limits))
+        index = [int(each) for each in np.unravel_index(worst, expected.shape or [1])]
+        got, right = self.values[worst], reference.values[worst]
+        return Difference(
+            largest=float(errors.max()),
+            error=float(errors.flat[worst]),
+            allowed=float(limits.flat[worst]),
+            place=f"The value at {index} is {got:.6g}, not {right:.6g}.",
+        )
 
-    def tolerance(self, reduced_precision: bool) -> float:
-        low, high = min(self.values), max(self.values)
-        from_zero = max(high, 0) - min(low, 0)  # Rounding errors grow with the values.
-        if self.scale:
-            return max(_QUANTISED_STEPS * self.scale, _QUANTISED_SHARE * (high - low))
-        if reduced_precision:
-            return _REDUCED_SHARE * (high - low or from_zero)
-        return _FP32_SHARE * from_zero
-
-    def weakness(self, expect: Expect, reduced_precision: bool) -> str | None:
-        allowed = expect.tolerance or self.tolerance(reduced_precision)
-        constants = [0.0]
-        if len(self.values) > 1:
-            constants.append((min(self.values) + max(self.values)) / 2)
-        for constant in constants:
-            flat = Scores([constant] * len(self.values))
-            if flat.error(self) <= allowed and not flat.unexpected(expect):
-                return (
-                    f"The reference cannot tell right from wrong: an output that is {constant:.3g} "
-                    f"everywhere would pass, within {allowed:.3g}. Use a model or an input whose "
-                    "scores differ more, or a smaller expect.tolerance."
-                )
-        return None
+    def weakness(self, expect: Expect, precision: Precision) -> str | None:
+        values, limits = self.as_array(), self.allowed(expect, precision)
+        lowest, highest = float((values - limits).max()), float((values + limits).min())
+        is_zero = lowest <= 0 <= highest
+        if lowest > highest or not (is_zero or values.size > 1):
+            return None
+        constant = 0 if is_zero else (lowest + highest) / 2
+        if Scores([constant] * values.size).unexpected(expect):
+            return None
+        return (
+            f"The reference cannot tell right from wrong: an output that is {constant:.3g} "
+            f"everywhere would pass, within {limits.max():.3g}."
+        )
 
 
 @dataclass(frozen=True)
@@ -210,12 +245,12 @@ class SeveralOutputs:
     def unexpected(self, expect: Expect) -> str | None:
         return self.outputs[0].unexpected(expect)
 
-    def weakness(self, expect: Expect, reduced_precision: bool) -> str | None:
+    def weakness(self, expect: Expect, precision: Precision) -> str | None:
         """Accept constant outputs, as long as one output is not constant."""
         first, *others = self.outputs
         only_tolerance = Expect(tolerance=expect.tolerance)
-        if all(each.weakness(only_tolerance, reduced_precision) for each in others):
-            return first.weakness(expect, reduced_precision)
+        if all(each.weakness(only_tolerance, precision) for each in others):
+            return first.weakness(expect, precision)
         return None
 
 
@@ -269,7 +304,9 @@ class Detections:
         found = ", ".join(self.labels) or "nothing"
         return f"the detector found {found}, and no {' or '.join(missing)}" if missing else None
 
-    def error(self, reference: "Detections") -> float:
+    def difference(
+        self, reference: "Detections", expect: Expect, precision: Precision
+    ) -> Difference:
         """Compare the scores. An object that one side lacks counts as the threshold there."""
         errors = [
             min(
@@ -279,10 +316,9 @@ class Detections:
             for ours, theirs in ((self.found, reference.found), (reference.found, self.found))
             for one in ours
         ]
-        return max(errors, default=0)
+        error = max(errors, default=0)
+        allowed = expect.tolerance or _DETECTION_TOLERANCE
+        return Difference(largest=error, error=error, allowed=allowed)
 
-    def tolerance(self, reduced_precision: bool) -> float:
-        return _DETECTION_TOLERANCE
-
-    def weakness(self, expect: Expect, reduced_precision: bool) -> str | None:
+    def weakness(self, expect: Expect, precision: Precision) -> str | None:
         return None  # An empty output lacks the declared labels.

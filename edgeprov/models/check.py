@@ -33,6 +33,10 @@ class Outline(BaseModel):
 
     tensors: list[Tensor]
 
+    @property
+    def is_quantised(self) -> bool:
+        return any(tensor.quantised for tensor in self.tensors)
+
 
 class Image(BaseModel):
     """The OpenCL Image2D that holds a tensor. Each pixel holds four channels."""

@@ -16,8 +16,8 @@ from pydantic import (
 )
 
 from edgeprov.models import external_data
+from edgeprov.models.sources import ModelSources
 from edgeprov.models.tensors import Declared
-from edgeprov.sources.alternatives import FileSources
 from edgeprov.util.fields import AnyCase, OneOrMore, StrictModel, Text, Words, absolute, matching
 
 Format = Literal["onnx", "paddle", "caffe", "tflite", "rknn", "mge", "timm_resnet18"]
@@ -57,9 +57,9 @@ _PerChannel = Field(min_length=3, max_length=3)
 class Input(Declared):
     """One of the model's inputs."""
 
-    image: FileSources | None = None
+    image: ModelSources | None = None
     """The picture. By default a photograph of a cat."""
-    tensor: FileSources | None = None
+    tensor: ModelSources | None = None
     """A ready-made input as a .npy file, in place of a picture."""
     short_side: PositiveInt | None = None
     """Scale the picture's shorter side to this, and crop its centre. By default it is stretched."""
@@ -87,7 +87,7 @@ class Expect(StrictModel):
     """The index of the largest output, or a list of acceptable indices."""
     labels: Annotated[list[Annotated[Text, AnyCase]], Words] = Field(default=[])
     """What a detector must find."""
-    tensor: FileSources | None = None
+    tensor: ModelSources | None = None
     """The right output as a .npy file. A model that the controller cannot run needs it."""
     tolerance: PositiveFloat | None = None
     """How far a score may be from the reference's. By default it depends on the precision."""
@@ -109,9 +109,9 @@ class Declaration(StrictModel):
 
     format: Annotated[Format, AnyCase] = "onnx"
     """By default, the format follows from the name of the graph's file."""
-    graph: FileSources | None = None
+    graph: ModelSources | None = None
     """The .onnx, .tflite, .rknn, .mge, .pdmodel or .prototxt file."""
-    weights: FileSources | None = None
+    weights: ModelSources | None = None
     """The .pdiparams or .caffemodel file, or the external data of an .onnx file. External data
     beside a local file is found by itself."""
     input: Input = Input()
@@ -184,6 +184,15 @@ class Declaration(StrictModel):
                 f"The output of the format {self.format} is not checked. Remove output."
             )
         return self
+
+
+def stronger_input(expect: Expect) -> str:
+    """Say what to set if a model's output for the present input can prove nothing."""
+    advice = (
+        "So this input cannot test the model. Declare the model with an input on which it finds "
+        "something, in input.image or input.tensor."
+    )
+    return f"{advice} Or lower expect.tolerance." if expect.tolerance else advice
 
 
 class TrialDeclaration(Declaration):

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from edgeprov.models.sources import ModelLocalFile
 from edgeprov.util import stat_cache
 from edgeprov.util.streams import chunks_of
 
@@ -18,7 +19,7 @@ _OVERLAP_BYTES = 16
 
 def file_for(graph: Path) -> Path | None:
     """Return the file of external data that the graph names, if it is beside the graph."""
-    if not (graph.is_file() and os.access(graph, os.R_OK)):
+    if not (graph.is_file() and os.access(graph, os.R_OK)) or ModelLocalFile.why_refused(graph):
         return None
     if not (name := stat_cache.result_for(graph, _first_location)):
         return None

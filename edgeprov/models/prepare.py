@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edgeprov.models import buffers, inputs, resnet18
-from edgeprov.models.answers import Scores, answer_of
+from edgeprov.models.answers import Scores, answer_of, compare
 from edgeprov.models.buffers import Array, Result
-from edgeprov.models.declaration import FILES, Declaration, Input
+from edgeprov.models.declaration import FILES, Declaration, Input, stronger_input
 from edgeprov.models.file_names import INPUT, ONNX, REFERENCE, numbered
 from edgeprov.models.onnx_graph import OnnxGraph
-from edgeprov.models.tensors import Declared, Layout, Signature, Spec
+from edgeprov.models.tensors import Declared, Layout, Precision, Signature, Spec
 from edgeprov.models.tflite_graph import TfliteGraph
 from edgeprov.util import limits
 from edgeprov.util.errors import EdgeprovError
@@ -36,6 +36,12 @@ def prepare(declared: Declaration, files: dict[str, Path], out: Path) -> None:
 
 
 def _write_files(declared: Declaration, files: dict[str, Path], out: Path) -> None:
+    size = sum(files[key].stat().st_size for key in ("graph", "weights") if key in files)
+    if size > limits.MODEL_FILE_BYTES:  # An ONNX file's external data moves into that file.
+        raise EdgeprovError(
+            f"The model's graph and weights have {size:,} bytes together, and the limit is "
+            f"{limits.size(limits.MODEL_FILE_BYTES)}. Use a smaller model."
+        )
     if declared.format == "timm_resnet18":
         (out / ONNX).write_bytes(resnet18.to_onnx(files["weights"]))
         return
@@ -139,9 +145,11 @@ def _checked(origin: str, results: list[Result], declared: Declaration) -> list[
         raise EdgeprovError(f"In {origin}, {error}. Check the model's input.") from error
     if mismatch := outputs[0].unexpected(declared.expect):
         raise EdgeprovError(f"In {origin}, {mismatch}. Check the model's input and expect.top1.")
-    weakness = answer_of(outputs).weakness(declared.expect, reduced_precision=False)
+    weakness = answer_of(outputs).weakness(declared.expect, "fp32")
     if weakness and declared.must_be_provable:
-        raise EdgeprovError(f"{weakness} The reference is {origin}.")
+        raise EdgeprovError(
+            f"{weakness} The reference is {origin}. {stronger_input(declared.expect)}"
+        )
     return outputs
 
 
@@ -150,8 +158,12 @@ def _require_agreement(origin: str, reference: Scores, declared: Declaration, fi
     assert reference.spec
     given = _expected(buffers.read_npy(file, "expect.tensor"), reference.spec)
     [expected] = _checked("expect.tensor", [given], declared)
-    reduced = reference.spec.dtype != "float32" or reference.step is not None
-    if reference.error(expected) > (declared.expect.tolerance or expected.tolerance(reduced)):
+    precision: Precision = "fp32" if reference.spec.dtype == "float32" else "fp16"
+    # The user's file may have another shape, and does not have the output's quantisation.
+    expected = Scores(expected.values, reference.spec, reference.step)
+    [deviation] = compare(reference, expected, declared.expect, precision)
+    if deviation.is_too_large:
         raise EdgeprovError(
-            f"{origin} is {reference}, and expect.tensor is {expected}. Check the model's input."
+            f"{origin} is {reference}, and expect.tensor is {expected}. {deviation.summary} "
+            "Check the model's input."
         )

@@ -11,6 +11,8 @@ from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.fields import AnyCase, StrictModel
 
 Layout = Annotated[Literal["nchw", "nhwc"], AnyCase]
+Precision = Literal["fp32", "fp16", "int8"]
+"""The least exact arithmetic in a run. `int8` stands for any quantised layer."""
 SIGNATURE_FILE = "tensors.json"
 _SIDE, _LENGTH = 224, 64
 

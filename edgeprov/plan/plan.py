@@ -18,6 +18,7 @@ from edgeprov.config.board import Board
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.plan import tuning_match
 from edgeprov.platforms.prerequisites import Prerequisite
+from edgeprov.proof import verdict
 from edgeprov.util.hashing import fingerprint
 
 
@@ -241,6 +242,7 @@ class Plan:
                 [expect.model_dump(exclude={"tensor"}) for expect in expected],
                 settings.accept_unproven,
                 self.setups[engine].verdict_options,
+                verdict.REVISION,
                 [dict(npu) for npu in self.facts.npus],
             ]
         )

@@ -10,13 +10,16 @@ from edgeprov.board_tools import adapter, mesa, witness
 from edgeprov.engines.base import Engine
 from edgeprov.engines.output import Inference, RunOutput, Split
 from edgeprov.models.answers import Answer, Scores, compare
-from edgeprov.models.declaration import Expect
+from edgeprov.models.declaration import Expect, stronger_input
+from edgeprov.models.tensors import Precision
 from edgeprov.util import dates
 from edgeprov.util.errors import EdgeprovError
 
 Verdict = Literal["passed", "failed", "unproven"]
 WRONG_ANSWER = "The answer is wrong"
 """How the cause starts if the scores or the class are wrong."""
+REVISION = 2
+"""Raise this when a check becomes stricter, so that boards repeat their smoke tests."""
 
 
 class Smoke(BaseModel):
@@ -57,7 +60,7 @@ class Expectation:
     reference: Answer | RunOutput
     """An answer from the controller, or the same program's run on the board's CPU."""
     declared: Expect
-    reduced_precision: bool
+    precision: Precision
     device_type: str
     device_name: str
     """Text that the device's name must contain."""
@@ -99,15 +102,16 @@ def judge(name: str, engine: Engine, run_output: RunOutput, expected: Expectatio
         reference = _reference(smoke, engine, expected)
         if inference.option_violation:
             raise SmokeTestError(inference.option_violation)
-        if weakness := reference.weakness(expected.declared, expected.reduced_precision):
-            raise SmokeTestError(weakness)
         for answer in filter(None, [inference.answer, inference.other_answer]):
             _check_answer(smoke, answer, reference, expected, engine.wrong_answer_advice())
         _check_devices(devices, expected)
     except SmokeTestError as error:
         smoke.cause = str(error)
         return smoke
-    smoke.cause = _why_unproven(smoke, engine, inference, expected)
+    if weakness := reference.weakness(expected.declared, expected.precision):
+        smoke.cause = f"{weakness} {stronger_input(expected.declared)}"
+    else:
+        smoke.cause = _why_unproven(smoke, engine, inference, expected)
     smoke.verdict = "unproven" if smoke.cause else "passed"
     return smoke
 
@@ -211,7 +215,7 @@ def _check_answer(
     smoke: Smoke, answer: Answer, reference: Answer, expected: Expectation, advice: str
 ) -> None:
     try:
-        deviations = compare(answer, reference, expected.declared, expected.reduced_precision)
+        deviations = compare(answer, reference, expected.declared, expected.precision)
     except ValueError as error:
         raise SmokeTestError(
             f"The smoke program gave no usable result: {error}\n"

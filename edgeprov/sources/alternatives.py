@@ -36,7 +36,7 @@ _Git = Annotated[GitSource, Tag("<git>")]
 _Folder = Annotated[FolderSource, Tag("<folder>")]
 
 
-def _path_as_source(value: object) -> object:
+def path_as_source(value: object) -> object:
     if not isinstance(value, str):
         return value
     if "://" in value:
@@ -46,7 +46,7 @@ def _path_as_source(value: object) -> object:
 
 _AnyFile = Annotated[Url | File | _Hub, by_key("url", "file", "hub")]
 _FileOrPath = Annotated[
-    _AnyFile, BeforeValidator(_path_as_source, json_schema_input_type=_AnyFile | str)
+    _AnyFile, BeforeValidator(path_as_source, json_schema_input_type=_AnyFile | str)
 ]
 FileSources = Annotated[list[_FileOrPath], Field(min_length=1), OneOrMore]
 TreeSources = Annotated[

@@ -8,10 +8,10 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from edgeprov.platforms.prerequisites import Prerequisite
-from edgeprov.util import file_types, masking
+from edgeprov.util import file_types, limits, masking
 from edgeprov.util.atomic_write import SCRATCH_PREFIX
 from edgeprov.util.errors import EdgeprovError, TooLargeError
 from edgeprov.util.fields import Sha256, StrictModel
@@ -129,6 +129,8 @@ class PinnedFile(Source):
 
 class DownloadedFile(PinnedFile):
     """A pinned file that has one address. An interrupted download continues in the next run."""
+
+    most_bytes: ClassVar[int] = limits.DOWNLOAD_BYTES
 
     @abstractmethod
     def download(self, destination: Path) -> None:

@@ -1,5 +1,6 @@
 """Single files: at a URL, on the controller, or on the Hugging Face Hub."""
 
+import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,9 +20,14 @@ CommitUrl = Annotated[
 ]
 
 
-def download(url: str, destination: Path, headers: Mapping[str, str] | None = None) -> None:
+def download(
+    url: str,
+    destination: Path,
+    headers: Mapping[str, str] | None = None,
+    limit: int = limits.DOWNLOAD_BYTES,
+) -> None:
     with destination.open("ab") as file:
-        http.download(url, file, limit=limits.DOWNLOAD_BYTES, headers=headers)
+        http.download(url, file, limit=limit, headers=headers)
 
 
 class UrlFile(DownloadedFile):
@@ -33,7 +39,7 @@ class UrlFile(DownloadedFile):
         return self.url
 
     def download(self, destination: Path) -> None:
-        download(self.url, destination)
+        download(self.url, destination, limit=self.most_bytes)
 
 
 class UrlAtCommit(Source):
@@ -80,6 +86,8 @@ class LocalFile(DownloadedFile):
     def _hash_if_undeclared(self) -> Self:
         if self.file.is_dir():
             raise ValueError(f"{self.file} is a folder. Name a file.")
+        if cause := self.why_refused(self.file):
+            raise ValueError(cause)
         if not self.sha256:
             try:
                 found = stat_cache.result_for(self.file, file_sha256)
@@ -87,6 +95,20 @@ class LocalFile(DownloadedFile):
                 raise ValueError(f"{self.file} cannot be read: {error.strerror}.") from error
             object.__setattr__(self, "sha256", found)  # The model is frozen.
         return self
+
+    @classmethod
+    def why_refused(cls, file: Path) -> str | None:
+        """Explain why a file is not to be read: it is too large, or it may have no end."""
+        if not os.path.exists(file):  # noqa: PTH110  # Path.exists raises for a closed folder.
+            return None
+        if not file.is_file():
+            return f"{file} is not a regular file. Name a file."
+        if (size := file.stat().st_size) > cls.most_bytes:
+            return (
+                f"{file} has {size:,} bytes, and the limit is {limits.size(cls.most_bytes)}. "
+                "Name a smaller file."
+            )
+        return None
 
     def __str__(self) -> str:
         return str(self.file)
@@ -111,4 +133,5 @@ class HubFile(DownloadedFile):
 
         url = hf_hub_url(self.hub, self.name, revision=self.revision)
         token = get_token()
-        download(url, destination, {"Authorization": f"Bearer {token}"} if token else None)
+        headers = {"Authorization": f"Bearer {token}"} if token else None
+        download(url, destination, headers, limit=self.most_bytes)

@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING
 from edgeprov.util import proxies, retries
 from edgeprov.util.errors import InputError
 from edgeprov.util.retries import TemporaryError
-from edgeprov.util.streams import copy_at_most
+from edgeprov.util.streams import copy_at_most, require_at_most
 
 if TYPE_CHECKING:
     import httpx2
@@ -69,6 +69,8 @@ def download(
                 if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
                     file.seek(0)
                     file.truncate()
+                if (length := reply.headers.get("Content-Length", "")).isdecimal():
+                    require_at_most(limit, file.tell() + int(length))
                 copy_at_most(limit, reply.iter_raw(), file)
         except ServerTimeoutError as error:
             if file.tell() == start:  # Another source may be quicker than a silent server.

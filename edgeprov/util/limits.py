@@ -11,6 +11,8 @@ REPLY_BYTES = 16 << 20
 """The longest output of one script."""
 RESULTS_BYTES = 64 << 20
 """What a user's program may send back, compressed."""
+MODEL_FILE_BYTES = 2 << 30
+"""Protocol Buffers (ONNX) and FlatBuffers (.tflite) can hold no more."""
 MODEL_OUTPUT_BYTES = 32 << 20
 """All outputs of a model together."""
 SLOWEST_BYTES_PER_SECOND = 100_000

@@ -71,6 +71,10 @@ def run(command: Sequence[str], stdin: Stream) -> subprocess.CompletedProcess[by
 def copy_at_most(limit: int, chunks: Iterable[bytes], file: IO[bytes]) -> None:
     """Append to a file, and stop before it grows beyond the limit."""
     for chunk in chunks:
-        if file.tell() + len(chunk) > limit:
-            raise TooLargeError(f"The file is larger than the limit of {limits.size(limit)}.")
+        require_at_most(limit, file.tell() + len(chunk))
         file.write(chunk)
+
+
+def require_at_most(limit: int, file_bytes: int) -> None:
+    if file_bytes > limit:
+        raise TooLargeError(f"The file is larger than the limit of {limits.size(limit)}.")

@@ -53,7 +53,8 @@ def test_rknns_toolkit_converts_resnet18_and_its_simulator_agrees(lab, profile, 
     container, scores = Container.parse(converted), Scores.from_json(simulated)
     assert (container.platform, container.toolkit) == (profile, "2.3.2")
     assert container.mean == pytest.approx([123.675, 116.28, 103.53])
-    found = scores.error(board_of().model("resnet18").references(lab.cache)[0])
+    [reference] = board_of().model("resnet18").references(lab.cache)
+    found = abs(scores.as_array().ravel() - reference.values).max().item()
     print(json.dumps({"profile": profile, "quantised": quantise, "error": found}))
     assert (scores.top1, found < error) == (285, True)
 

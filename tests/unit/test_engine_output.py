@@ -52,7 +52,7 @@ PROGRAMS = {"tengine": mssd, "tengine_lite": lite, "paddle_lite": paddle}
 
 def verdict(engine, trial, on_cpu=None, **options):
     expect = Expect(top1=1) if engine == "paddle_lite" else Expect(labels=["dog"])
-    expected = Expectation(on_cpu or PROGRAMS[engine](ms=170), expect, True, "gpu", "Mali")
+    expected = Expectation(on_cpu or PROGRAMS[engine](ms=170), expect, "fp16", "gpu", "Mali")
     return judge(engine, ENGINES[engine](**options), trial, expected)
 
 
@@ -163,8 +163,11 @@ FOUND = st.lists(st.builds(Detection, st.sampled_from(["dog", "car"]), st.floats
 
 @given(FOUND, FOUND)
 def test_the_error_of_detections_is_symmetric_and_ignores_their_order(one, other):
-    assert Detections(one).error(Detections(one[::-1])) == 0
-    assert Detections(one).error(Detections(other)) == Detections(other).error(Detections(one))
+    def error(found, reference):
+        return Detections(found).difference(Detections(reference), Expect(), "fp32").largest
+
+    assert error(one, one[::-1]) == 0
+    assert error(one, other) == error(other, one)
 
 
 @given(st.sampled_from(list(PROGRAMS)), st.data())
@@ -180,5 +183,5 @@ def test_a_mangled_output_never_raises(engine, data):
 
 @pytest.mark.parametrize(("convolutions", "outcome"), [(125, "passed"), (126, "unproven")])
 def test_paddle_lite_needs_a_kernel_for_each_convolution_that_opt_placed(convolutions, outcome):
-    expected = Expectation(paddle(), Expect(top1=1), True, "gpu", "Mali", gpu_layers=convolutions)
+    expected = Expectation(paddle(), Expect(top1=1), "fp16", "gpu", "Mali", gpu_layers=convolutions)
     assert judge("paddle_lite", ENGINES["paddle_lite"](), paddle(), expected).verdict == outcome

@@ -89,7 +89,10 @@ def verdict(*records, said=(), opencl_trace=(), output="float32 1,3 0 0", data=N
     trial = RunOutput(0, [f"smoke: {r}" for r in (*records, *usual)], [*said], [*opencl_trace])
     reference = Scores([0, 5, 1], Spec(shape=[1, 3]))
     return judge(
-        "tflite", Tflite(**options), trial, Expectation(reference, Expect(top1=1), False, "gpu", "")
+        "tflite",
+        Tflite(**options),
+        trial,
+        Expectation(reference, Expect(top1=1), "fp32", "gpu", ""),
     )
 
 

@@ -43,7 +43,7 @@ def verdict(
 ):
     stdout = ["arm_release_ver of this libmali is 'r18p0-01rel0', rk_so_ver is '4'."]
     stdout += [f"smoke: {k} {v}" for k, v in (RECORDS | records).items() if v is not None]
-    expected = Expectation(Scores([*reference]), expect or Expect(top1=1), False, "gpu", "Mali")
+    expected = Expectation(Scores([*reference]), expect or Expect(top1=1), "fp32", "gpu", "Mali")
     return judge(
         "acl", Acl(), RunOutput(status, stdout, list(stderr), list(opencl_trace)), expected
     )
@@ -84,7 +84,7 @@ def test_each_fault_has_its_verdict_and_cause(fault, outcome, cause):
     assert cause in (smoke.cause or "")
 
 
-@pytest.mark.parametrize("scale", [1e-6, 1e-3, 1, 1e4])
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e4])
 def test_the_tolerance_follows_the_size_of_the_reference(scale):
     reference = [0, 5 * scale, scale]
     assert verdict(reference=reference, data=data(0, 5.001 * scale, scale)).verdict == "passed"
@@ -99,10 +99,17 @@ def test_the_tolerance_follows_the_size_of_the_reference(scale):
         ((0.4, 0.3, 0.3), Expect(top1=0, tolerance=0.5)),
     ],
 )
-def test_a_reference_that_a_constant_output_would_match_is_refused(reference, expect):
+def test_a_reference_that_a_constant_output_would_match_proves_nothing(reference, expect):
     smoke = verdict(reference=reference, expect=expect, data=data(*reference))
-    assert smoke.verdict == "failed"
+    assert smoke.verdict == "unproven"
     assert "cannot tell right from wrong" in smoke.cause
+
+
+def test_a_near_empty_output_is_neither_wrong_nor_a_proof():
+    empty = {"reference": (0, 6e-8, 3e-8), "expect": Expect()}
+    smoke = verdict(**empty, data=data(1e-9, 1.6e-8, 4e-8))
+    assert (smoke.verdict, "in input.image or input.tensor" in smoke.cause) == ("unproven", True)
+    assert verdict(**empty, data=data(0, 0.3, 0)).verdict == "failed"
 
 
 GARBAGE = st.text().map(lambda text: f"?{text}")
@@ -125,7 +132,7 @@ def verdict_on_three_outputs(*values):
     records = {**RECORDS, "output": None, "data": data(*values)}
     stdout = [f"smoke: {k} {v}" for k, v in records.items() if v]
     stdout += ["smoke: output float32 1,1,2,2 0 0"] * 3
-    expected = Expectation(answer_of(outputs), Expect(), False, "gpu", "Mali")
+    expected = Expectation(answer_of(outputs), Expect(), "fp32", "gpu", "Mali")
     return judge("acl", Acl(), RunOutput(0, stdout, [], [MALI, *FIVE_LAYERS]), expected)
 
 
@@ -154,7 +161,7 @@ def test_a_missing_output_fails():
 def test_a_quantised_outputs_tolerance_follows_from_its_scale_and_its_range(values, allowed):
     stored = Spec(dtype="int8", shape=[2], quantisation={"scale": 0.5})
     for output in (Scores(values, stored), Scores(values, step=0.5)):
-        assert output.tolerance(reduced_precision=False) == allowed
+        assert output.allowed(Expect(), "fp32").tolist() == [allowed] * 2
 
 
 @pytest.mark.parametrize("status", [0, None, 139], ids=["right answer", "timeout", "crash"])

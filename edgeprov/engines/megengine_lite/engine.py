@@ -114,7 +114,7 @@ class MegengineLite(Patchable, Engine):
             libraries=("lite_shared",),
             headers=("include", "include/lite"),
             smoke=smoke_program.command(program, network, runs, options),
-            reduced_precision=on_npu,
+            may_be_quantised=on_npu,
             evidence="documented",
         )
 

@@ -17,12 +17,12 @@ from edgeprov.engines.rknn.versions import VERSION_FILE
 from edgeprov.models import buffers, inputs, onnx_graph
 from edgeprov.models.answers import Scores, answer_of, compare
 from edgeprov.models.buffers import Array
-from edgeprov.models.check import ModelCheck, refuse, several_inputs
+from edgeprov.models.check import ModelCheck, Outline, refuse, several_inputs
 from edgeprov.models.declaration import FILES, Declaration
 from edgeprov.models.dtypes import RKNN_TYPES
-from edgeprov.models.file_names import FOLDER, INPUT, ONNX, PICTURE
+from edgeprov.models.file_names import FOLDER, INPUT, ONNX, OUTLINE, PICTURE
 from edgeprov.models.model import read_references
-from edgeprov.models.tensors import Signature, Spec
+from edgeprov.models.tensors import Precision, Signature, Spec
 from edgeprov.util.errors import EdgeprovError
 
 SIMULATED = "simulated.json"
@@ -77,9 +77,12 @@ def convert(
     }
     (ctx.folder / "job.json").write_text(json.dumps(job))
     on_cpu = [name for name in _ON_CPU.findall(ctx.run(toolkit)) if name not in _DATA_MOVERS]
-    _check_simulation(declared, signature, ctx)
+    outline = Outline.model_validate_json((folder / OUTLINE).read_text())
+    quantised = options.quantise or outline.is_quantised
+    _check_simulation(declared, signature, "int8" if quantised else "fp16", ctx)
     _finish(options, signature, fed, ctx.out)
     findings = ModelCheck.of(on_cpu).model_copy(update={"runs_on": "NPU"})
+    findings.quantised = outline.is_quantised
     findings.expect_printed(smoke_program.printed_bytes(signature))
     findings.write(ctx.out)
 
@@ -105,13 +108,15 @@ def _write_dataset(samples: list[Array], folder: Path) -> str:
     return "dataset.txt"
 
 
-def _check_simulation(declared: Declaration, signature: Signature, ctx: BuildContext) -> None:
+def _check_simulation(
+    declared: Declaration, signature: Signature, precision: Precision, ctx: BuildContext
+) -> None:
     reference = answer_of(read_references(ctx.folder / FOLDER))
     try:
         with np.load(ctx.folder / "simulated.npz") as arrays:
             pairs = zip(arrays.values(), signature.outputs, strict=True)
             simulated = [Scores(buffers.real_values(values, spec)) for values, spec in pairs]
-        found = compare(answer_of(simulated), reference, declared.expect, reduced_precision=True)
+        found = compare(answer_of(simulated), reference, declared.expect, precision)
         wrong = (f"the answer is wrong. {each}" for each in found if each.is_too_large)
         mismatch = simulated[0].unexpected(declared.expect) or next(wrong, None)
     except ValueError as error:

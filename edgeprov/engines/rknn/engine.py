@@ -59,6 +59,7 @@ class Rknn(RknnOptions, Engine):
             libraries=("rknnrt",),
             smoke=smoke_program.command(program, network, runs, options),
             reduced_precision=True,
+            may_be_quantised=self.quantise or model.format == "rknn",
             inspected=(library,),
             verdict_options=(self.min_driver,),
             evidence="documented",

@@ -64,8 +64,8 @@ def from_onnx(declared: Declaration, convert: Command, ctx: BuildContext) -> Non
     axes = [*map(_axes_of, results, references)]
     expected = answer_of([*map(Scores.transposed, references, axes)])
     tolerance = Expect(tolerance=declared.expect.tolerance)
-    quantised = any(tensor.quantised for tensor in outline.tensors)
-    deviations = compare(answer_of(outputs), expected, tolerance, reduced_precision=quantised)
+    quantised = outline.is_quantised
+    deviations = compare(answer_of(outputs), expected, tolerance, "int8" if quantised else "fp32")
     wrong = (f"The converted model is wrong. {each}" for each in deviations if each.is_too_large)
     refuse(wrong, _REMEDY)
     signature = Signature.of(graph.inputs, [result.spec for result in results])

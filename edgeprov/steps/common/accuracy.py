@@ -46,13 +46,13 @@ class AccuracyCheck:
         for name, (file, reference) in self.references.items():
             try:
                 answer = _answer(variant, variant.setup.smoke, name, file)
-                deviations = compare(answer, reference, expect, variant.has_reduced_precision)
+                deviations = compare(answer, reference, expect, variant.precision)
             except (verdict.SmokeTestError, ValueError) as failure:
                 raise InexactError(str(failure)) from failure
             if worst := next((each for each in deviations if each.is_too_large), None):
                 raise InexactError(
-                    f"On {name}, the scores are off by {worst.error:.3g}, and "
-                    f"{worst.allowed:.3g} is allowed."
+                    f"On {name}, the scores are off by {worst.difference.error:.3g}, and "
+                    f"{worst.difference.allowed:.3g} is allowed."
                 )
             errors += [each.error for each in deviations]
         return max(errors, default=0)

@@ -103,6 +103,6 @@ def _mismatch(variant: Variant, on_cpu: Inference) -> str | None:
     expect = variant.model.declared.expect
     if (cause := on_cpu.answer.unexpected(expect)) or variant.setup.cpu_is_reference:
         return cause
-    deviations = compare(on_cpu.answer, variant.reference, expect, variant.has_reduced_precision)
-    errors = [each.error for each in deviations if each.is_too_large]
+    deviations = compare(on_cpu.answer, variant.reference, expect, variant.precision)
+    errors = [each.difference.error for each in deviations if each.is_too_large]
     return f"the answer differs from the reference by {max(errors):.3g}" if errors else None

@@ -12,6 +12,7 @@ from edgeprov.engines.output import RunOutput
 from edgeprov.models.answers import Answer, Scores, answer_of
 from edgeprov.models.check import ModelCheck
 from edgeprov.models.model import Model
+from edgeprov.models.tensors import Precision
 from edgeprov.proof import interrupts
 from edgeprov.proof.verdict import Expectation, Smoke, judge
 from edgeprov.steps.common import recovery
@@ -52,8 +53,10 @@ class SmokeTest:
         return ModelCheck.read(self.session.cache, self.setup.model)
 
     @property
-    def has_reduced_precision(self) -> bool:
-        return self.setup.reduced_precision or self.check.quantised
+    def precision(self) -> Precision:
+        if self.setup.may_be_quantised or self.check.quantised:
+            return "int8"
+        return "fp16" if self.setup.reduced_precision else "fp32"
 
     @cached_property
     def reference(self) -> Answer:
@@ -101,7 +104,7 @@ class SmokeTest:
         expected = Expectation(
             reference=on_cpu if on_cpu and self.setup.cpu_is_reference else self.reference,
             declared=self.model.declared.expect,
-            reduced_precision=self.has_reduced_precision,
+            precision=self.precision,
             device_type=device_type,
             device_name=device_name,
             on_cpu=on_cpu,
