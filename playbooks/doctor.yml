@@ -4,6 +4,9 @@
   gather_facts: false
   become: true
   tasks:
+    - name: Find out which machine each board is
+      edgeprov.lab.identify:
+
     - name: Check each part from the hardware to the engines
       edgeprov.lab.doctor:
         job: "{{ _edgeprov_job }}"

@@ -6,5 +6,8 @@
   vars:
     _edgeprov_needs_lock: false
   tasks:
+    - name: Find out which machine each board is
+      edgeprov.lab.identify:
+
     - name: Undo every recorded change
       edgeprov.lab.remove:

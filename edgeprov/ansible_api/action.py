@@ -11,7 +11,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from pydantic import BaseModel
 
-from edgeprov.ansible_api import protocol
+from edgeprov.ansible_api import machines, protocol
 from edgeprov.ansible_api.connection import TaskConnection
 from edgeprov.ansible_api.variables import read_boards
 from edgeprov.board import templating
@@ -134,6 +134,7 @@ class FirstAction(BoardAction):
     _supports_check_mode = True
 
     def initial_state(self, board: Board) -> State:
+        machines.require_own(board.name)
         return State.of(board)
 
     def facts_for_later_tasks(self, session: BoardSession) -> Result:

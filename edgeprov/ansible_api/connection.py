@@ -30,11 +30,19 @@ class TaskConnection:
         self._board, self._inventory, self._classic_sudo = board, inventory, classic_sudo
         host = action._task.delegate_to
         self._builder = str(host) if host and host != board.name else None
-        self._watchdog, self._ssh_configured = Watchdog(), False
+        self._watchdog = Watchdog()
+        self._for_other_tasks: dict[str, str] | None = None
 
     @property
     def shell(self) -> Shell:
         return Shell(self._execute, self._builder or "the board")
+
+    def configure_ssh(self) -> dict[str, str]:
+        """Set ssh's options, once. Returns those that the play's other tasks still need."""
+        if self._for_other_tasks is None and self._connection.transport == "ssh":
+            sandbox = self._board if self._board.sandboxed and not self._builder else None
+            self._for_other_tasks = ssh_options.configure(self._connection, self._host_key, sandbox)
+        return self._for_other_tasks or {}
 
     def log_in_again(self) -> None:
         """Close ssh's shared connection, which keeps the groups that its user had at first."""
@@ -50,12 +58,7 @@ class TaskConnection:
     def _execute(
         self, command: str, data: Stream, root: bool, extra: ExtraLimits
     ) -> tuple[int, bytes, bytes]:
-        if not self._ssh_configured and self._connection.transport == "ssh":
-            is_sandbox = self._board.sandboxed and not self._builder
-            ssh_options.configure(
-                self._connection, self._host_key, self._board if is_sandbox else None
-            )
-            self._ssh_configured = True
+        self.configure_ssh()
         if root and self._board.settings.system == "android":  # Android has no sudo.
             command, root = f"su 0 {command}", False
         if root:

@@ -9,6 +9,7 @@ import logging
 import subprocess
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryFile
 
@@ -45,7 +46,10 @@ def find(lab: Lab) -> dict[str, Outcome]:
             with contextlib.suppress(EdgeprovError, OSError):
                 if ssh := login.unattended_ssh(lab, board):  # Ansible's code is not thread-safe.
                     checks[board.name] = pool.submit(_outcome_if_idle, board, ssh, cache, stop)
-        return {name: outcome for name, check in checks.items() if (outcome := check.result())}
+        idle = {name: outcome for name, check in checks.items() if (outcome := check.result())}
+        counts = Counter(outcome.machine for outcome in idle.values() if outcome.machine)
+        # The playbook refuses boards that are one machine.
+        return {name: outcome for name, outcome in idle.items() if counts[outcome.machine] < 2}
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -73,6 +77,7 @@ def _outcome_if_idle(
         except Exception as error:  # The playbook meets the same error, and explains it.
             logger.debug("The board is left to the playbook: %s", error)
             return None
+    session.state.outcome.machine = session.facts.machine
     return Outcome.model_validate(masking.mask_fields(session.state.outcome.model_dump()))
 
 

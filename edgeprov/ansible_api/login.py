@@ -1,6 +1,5 @@
 """The command that reaches a board from outside a play, as Ansible's connection would."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -57,14 +56,13 @@ def unattended_ssh(lab: Lab, board: Board) -> SshLogin | None:
 
 
 def _ssh(connection: Any, board: Board) -> SshLogin:
-    ssh_options.configure(connection, board.settings.host_key, board if board.sandboxed else None)
-    connection.set_option("password_mechanism", "disable")
-    connection.host = str(connection.get_option("host"))
+    sandbox = board if board.sandboxed else None
     try:
-        words = connection._build_command(connection.get_option("ssh_executable"), "ssh")
+        ssh_options.configure(connection, board.settings.host_key, sandbox)
+        options = ssh_options.ssh_command(connection)
     except AnsibleError as error:
         raise EdgeprovError(f"{board.name}: {error}") from error
-    return SshLogin([*map(os.fsdecode, words)], connection.host)
+    return SshLogin(options, connection.host)
 
 
 def _connection(lab: Lab, board: Board) -> Any:

@@ -1,15 +1,17 @@
 """Running a playbook: one job on the controller, and one for each worker that the boards name."""
 
 import contextlib
+import copy
 import getpass
 import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from pydantic import BaseModel
 
@@ -17,7 +19,7 @@ from edgeprov.ansible_api import workers
 from edgeprov.ansible_api.events import Events
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.job import Job
-from edgeprov.ansible_api.protocol import RESULTS_FOLDER
+from edgeprov.ansible_api.protocol import KNOWN_MACHINES, RESULTS_FOLDER
 from edgeprov.results.report import Outcome
 from edgeprov.util import file_locks
 from edgeprov.util.errors import InputError, UnreachableError
@@ -25,6 +27,8 @@ from edgeprov.util.fields import unknown_name
 from edgeprov.util.paths import cache_folder
 
 _TAGS = ("build", "deploy", "all")
+_ONLY_READING = ("build", "generations")
+"""The playbooks that never change a board, and do not compare machines."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +64,27 @@ def run(
     name: str, lab: Lab, options: PlayOptions, arguments: Arguments, on_task: Callable[[str], None]
 ) -> dict[str, Outcome]:
     """Run one of the collection's playbooks. Returns each board's outcome, in the lab's order."""
+    found, rest = {}, lab
+    if len({board.settings.worker for board in lab.boards}) > 1 and name not in _ONLY_READING:
+        # No job sees the boards of another one, so all are identified before any job starts.
+        found = _run_jobs("identify", knowing(lab, {}), PlayOptions(), arguments, on_task)
+        rest = knowing(lab, found).filtered(lambda board: found[board.name].board.status == "ok")
+    if rest.boards:
+        found |= _run_jobs(name, rest, options, arguments, on_task)
+    return {board.name: found[board.name] for board in lab.boards}
 
+
+def knowing(lab: Lab, outcomes: dict[str, Outcome]) -> Lab:
+    """Return a lab whose playbook refuses a board that is the same machine as one of these."""
+    known = copy.deepcopy(cast(dict[str, list[str]], lab.extra_variables.get(KNOWN_MACHINES, {})))
+    for name, outcome in outcomes.items():
+        known.setdefault(outcome.machine, []).append(name)
+    return replace(lab, extra_variables={**lab.extra_variables, KNOWN_MACHINES: known})
+
+
+def _run_jobs(
+    name: str, lab: Lab, options: PlayOptions, arguments: Arguments, on_task: Callable[[str], None]
+) -> dict[str, Outcome]:
     def work(worker: str | None) -> dict[str, Outcome]:
         part = lab.filtered(lambda board: board.settings.worker == worker)
         events = Events(part.boards, on_task)
@@ -90,8 +114,7 @@ def run(
         _interruptible() as stop,
         ThreadPoolExecutor(len(every_worker)) as pool,
     ):
-        found = {k: each for part in pool.map(work, every_worker) for k, each in part.items()}
-    return {board.name: found[board.name] for board in lab.boards}
+        return {k: each for part in pool.map(work, every_worker) for k, each in part.items()}
 
 
 def ask_for_arguments(lab: Lab, options: PlayOptions) -> Arguments:

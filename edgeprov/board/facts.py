@@ -120,6 +120,8 @@ class Facts(Abi):
     kernel: str = ""
     boot: str = ""
     """The kernel's boot id, which changes at each reboot."""
+    machine: str = ""
+    """The id of the running machine. Two boards that have the same one are one machine."""
     compatible: list[str] = []
     cpu_features: list[str] = []
     """The features of an Arm CPU, as /proc/cpuinfo names them."""

@@ -1,11 +1,19 @@
-"""Checking that a board is what its profile says."""
+"""Checking that a board is what its profile says, and telling running machines apart."""
 
 from edgeprov.board.facts import Facts
 from edgeprov.config.board import Board
 from edgeprov.config.profiles import profiles_that_fit
 from edgeprov.platforms.arch import SYSTEM_NAMES
 from edgeprov.transport import adb
+from edgeprov.transport.shell import Reply
 from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.hashing import fingerprint
+
+
+def machine(reply: Reply) -> str:
+    """Return the id of the running machine that replied. It is empty if the board hides that."""
+    found = reply.lines("machine")
+    return fingerprint(found) if found else ""
 
 
 def require_deployable(board: Board) -> None:

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from edgeprov.board import boot_scripts, records, services
+from edgeprov.board import boot_scripts, identity, records, services
 from edgeprov.board.facts import MAINLINE_GPU_DRIVERS, Clock, ClockKind, Facts, Library, unit_hz
 from edgeprov.board.heat import Heat
 from edgeprov.board.mounts import FileSystem, MountTable
@@ -50,6 +50,7 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
         python=_python_version(reply.text("python")),
         kernel=reply.text("kernel"),
         boot=reply.text("boot"),
+        machine=identity.machine(reply),
         release=reply.text("release").strip("\"'"),
         compiler=reply.text("compiler"),
         symbol_versions=newest(" ".join(versions).split()),

@@ -143,6 +143,8 @@ class Outcome(BaseModel):
 
     board: BoardReport
     builds: list[BuildReport] = []
+    machine: str = ""
+    """The id of the running machine, for the steps that compare boards."""
 
     @classmethod
     def planned(cls, plan: Plan, cache: Cache) -> Self:

@@ -18,6 +18,7 @@ def outcomes(name: str, lab: Lab, options: PlayOptions) -> dict[str, Outcome]:
         found = idle_boards.find(lab) if name == "provision" else {}
         if (rest := lab.filtered(lambda board: board.name not in found)).boards:
             show_stage("Starting Ansible")
+            rest = playbook.knowing(rest, found) if found else rest
             found |= playbook.run(name, rest, options, arguments, on_task=show_stage)
     return {board.name: found[board.name] for board in lab.boards}
 

@@ -50,3 +50,17 @@ probe_identity() {
     emit release "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)"
     emit elf "$(elf_header /bin/sh)"
 }
+
+# Report what tells this running machine from all others, even from a clone of its image.
+emit_machine() {
+    read_line /proc/sys/kernel/random/boot_id
+    [ -n "$line" ] || return 0
+    emit machine "$line"
+    # Containers and chroots share one kernel. Each has its own root folder.
+    emit machine "$(stat -c %d:%i / 2>/dev/null || ls -di / 2>/dev/null)"
+    # Clones with no source of randomness can draw the same boot id.
+    for interface in /sys/class/net/*/device; do
+        read_line "${interface%/*}/address"
+        emit machine "$line"
+    done
+}

@@ -28,6 +28,7 @@ probe_mounts() (
 
 probe_system() {
     probe_identity
+    emit_machine
     user=$(id -un 2>/dev/null || true)
     emit user "$user"
     emit home "${HOME-}"

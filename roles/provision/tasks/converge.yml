@@ -5,6 +5,9 @@
   run_once: true
   tags: always
 
+- name: Connect
+  ansible.builtin.import_tasks: connect.yml
+
 - name: Probe the board, and plan its changes
   edgeprov.lab.plan:
   become: true  # Used only if the login user cannot do the work.

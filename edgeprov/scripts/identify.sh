@@ -1,0 +1,4 @@
+# shellcheck shell=sh
+# identify: report which running machine this is. Changes nothing.
+
+emit_machine
