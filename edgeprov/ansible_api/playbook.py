@@ -105,7 +105,9 @@ def _run_jobs(
             except UnreachableError as error:
                 events.fail_the_rest("unreachable", str(error))
             if options.results and (results := job.artifacts / RESULTS_FOLDER).is_dir():
-                shutil.copytree(results, options.results, dirs_exist_ok=True)
+                shutil.copytree(
+                    results, options.results, copy_function=shutil.move, dirs_exist_ok=True
+                )
         return events.outcomes
 
     every_worker = list(dict.fromkeys(board.settings.worker for board in lab.boards))

@@ -3,18 +3,17 @@
 import shlex
 import shutil
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from elftools.common.exceptions import ELFError
 
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.playbook import PlayOptions
 from edgeprov.builds import archive
-from edgeprov.cli.common import display, outputs, play
+from edgeprov.cli.common import display, outputs, play, result_folders
 from edgeprov.platforms.abi import AbiRequirements
-from edgeprov.results.report import Report
+from edgeprov.results.report import BoardReport, Report
 from edgeprov.steps.run import ARCHIVE, RunParams, folder_name
 from edgeprov.util import user_files
 from edgeprov.util.errors import InputError
@@ -29,31 +28,37 @@ class Program:
 
 
 def main(lab: Lab, program: Program, *, output: str, dry_run: bool, as_json: bool) -> int:
-    results = Path(output) if output else _default_folder()
-    outputs.require_outside_inventory(lab, "output", results)
-    folders = {board.name: results / folder_name(board.name) for board in lab.boards}
-    if results.is_file():
-        raise InputError(f"--output: {results} exists. Name a new folder.")
-    if taken := next(filter(Path.exists, folders.values()), None):
-        raise InputError(f"--output: {taken} exists. Name a new folder.")
-    with TemporaryDirectory(prefix="edgeprov-") as scratch:
-        params = _pack(program, job := Path(scratch))
-        options = PlayOptions(check=dry_run, params=params, attachments=job, results=results)
+    outputs.require_outside_inventory(lab, "output", Path(output or "results"))
+    names = [folder_name(board.name) for board in lab.boards]
+    with (
+        result_folders.claimed(Path(output) if output else None, names, dry_run) as results,
+        TemporaryDirectory(prefix="edgeprov-") as job,
+        TemporaryDirectory(prefix="edgeprov-") as received,
+    ):
+        params = _pack(program, Path(job))
+        options = PlayOptions(
+            check=dry_run, params=params, attachments=Path(job), results=Path(received)
+        )
         report = play.report("run", lab, options)
-    for board in report.boards:
-        if board.run:
-            board.run.folder = str(folders[board.name])
+        for board, name in zip(report.boards, names, strict=True):
+            _store(board, Path(received, name), results / name)
     return display.print_report(report, as_json, _show)
 
 
-def _default_folder() -> Path:
-    """Name a folder after the time, with a number if an earlier run began in the same second."""
-    date = f"{datetime.now():%Y-%m-%d_%H.%M.%S}"
-    folder, number = Path("results", date), 1
-    while folder.exists():
-        number += 1
-        folder = Path("results", f"{date}_{number}")
-    return folder
+def _store(board: BoardReport, received: Path, folder: Path) -> None:
+    """Store one board's results. If they do not fit, they stay among the temporary files."""
+    if not board.run:
+        return
+    board.run.folder = str(folder)
+    try:
+        result_folders.fill(folder, received)
+    except OSError as error:
+        board.run.folder = shutil.move(str(received), mkdtemp(prefix="edgeprov-results-"))
+        cause = (
+            f"The results cannot be written to {folder}: {error.strerror}. Move them from "
+            f"{board.run.folder} to a safe place."
+        )
+        board.status, board.error = "failed", "\n".join(filter(None, [board.error, cause]))
 
 
 def _pack(program: Program, destination: Path) -> RunParams:

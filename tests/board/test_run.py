@@ -6,7 +6,9 @@ import os
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import psutil
 import pytest
@@ -88,6 +90,26 @@ def test_runs_of_the_same_second_get_separate_folders(live_lab):
     run = lab.edgeprov("run", script(lab, "true"), "--json")
     assert run.status == 0, run.stdout
     assert run.board["run"]["folder"].endswith("_3/board")
+
+
+@pytest.mark.parametrize("flags", [[], ["--output", "got"]])
+def test_runs_at_the_same_time_never_share_a_folder(live_lab, flags):
+    lab, job = live_lab, script(live_lab, 'echo "$1" >out/result')
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(lambda word: lab.edgeprov("run", job, "--args", word, *flags), "AB"))
+    assert sorted(run.status for run in runs) == [0, 2 if flags else 0]
+    succeeded = [word for word, run in zip("AB", runs, strict=True) if run.status == 0]
+    assert sorted(file.read_text().strip() for file in lab.folder.rglob("result")) == succeeded
+
+
+def test_results_that_do_not_fit_on_the_disk_are_kept_whole_elsewhere(live_lab, tmp_path):
+    lab, job = live_lab, script(live_lab, "head -c 300000 /dev/zero >out/result")
+    lab.env["TMPDIR"] = str(tmp_path)
+    command = f"edgeprov run {job} --output disk/got --json; ls -A disk >left"
+    run = lab.with_disk("disk", command, size=65536)
+    assert "cannot be written to disk/got/board: No space left on device." in run.board["error"]
+    assert Path(run.board["run"]["folder"], "out/result").stat().st_size == 300000
+    assert (lab.folder / "left").read_text() == ""
 
 
 def test_a_bare_board_runs_nothing(cold_lab):

@@ -155,6 +155,13 @@ class Lab:
         )
         return Run(done.returncode, done.stdout, done.stderr)
 
+    def with_disk(self, name, shell_command, size):
+        """Run a command that sees a file system of its own, mounted at a new folder of the lab."""
+        (self.folder / name).mkdir()
+        disk = ["--dev-bind", "/", "/", "--size", str(size), "--tmpfs", self.folder / name]
+        path = ["--setenv", "PATH", f"{SCRIPTS}:{self.env['PATH']}"]
+        return self.run(shutil.which("bwrap"), *disk, *path, "sh", "-c", shell_command)
+
     def edgeprov(self, *arguments):
         if not forked.is_possible(self.folder, self.env):
             return self.run("edgeprov", *arguments)
