@@ -2,14 +2,14 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from edgeprov.util.atomic_write import SCRATCH_PREFIX, atomic_write
+from edgeprov.util.atomic_write import SCRATCH_PREFIX, atomic_write, scratch_folder
 from edgeprov.util.errors import InputError
 
 _LISTING = ".edgeprov-sdk.json"
@@ -22,7 +22,7 @@ class _Listing(BaseModel):
 
 def earlier_files(folder: Path) -> list[str]:
     """List the files of the SDK in a folder. A folder that holds anything else is refused."""
-    if not os.path.lexists(folder) or (folder.is_dir() and not any(folder.iterdir())):
+    if not os.path.lexists(folder) or (folder.is_dir() and _is_empty(folder)):
         return []
     try:
         return _Listing.model_validate_json((folder / _LISTING).read_bytes()).files
@@ -32,19 +32,23 @@ def earlier_files(folder: Path) -> list[str]:
         ) from error
 
 
+def _is_empty(folder: Path) -> bool:
+    """A new file system has lost+found, and a killed run leaves its temporary folder."""
+    names = (path.name for path in folder.iterdir())
+    return all(name == "lost+found" or name.startswith(SCRATCH_PREFIX) for name in names)
+
+
 @contextlib.contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
     """Give an empty folder, whose files replace those of the earlier SDK if the block succeeds."""
     listed = set(earlier_files(folder))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder.parent, prefix=SCRATCH_PREFIX) as scratch:
-        yield Path(scratch)
-        fresh, present = _files_in(Path(scratch)), _files_in(folder)
+    with _scratch_in(folder) as scratch:
+        yield scratch
+        fresh, present = _files_in(scratch), _files_in(folder)
         if taken := sorted((fresh & present) - listed):
             raise InputError(
                 f"The SDK needs {folder / taken[0]}, and did not make it. Move it away."
             )
-        folder.mkdir(exist_ok=True)
         _list(folder, listed | fresh)  # An interrupted run leaves files of both SDKs.
         for name in present & listed:
             (folder / name).unlink()
@@ -52,8 +56,21 @@ def replacing(folder: Path) -> Iterator[Path]:
                 os.removedirs((folder / name).parent)
         for name in fresh:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, name).rename(folder / name)
+            shutil.move(scratch / name, folder / name)
         _list(folder, fresh)
+
+
+@contextlib.contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """Give a temporary folder inside the SDK's. Its parent may be another file system."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with scratch_folder(folder) as scratch:
+            yield scratch
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def _files_in(folder: Path) -> set[str]:

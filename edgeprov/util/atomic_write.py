@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from edgeprov.util import lock_owner
 
@@ -33,9 +34,20 @@ def atomic_write(file: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Give a temporary folder among the user's files. A later run deletes a killed run's."""
+    _delete_leftovers(parent)
+    with TemporaryDirectory(dir=parent, prefix=f"{SCRATCH_PREFIX}{lock_owner.token()}_") as folder:
+        yield Path(folder)
+
+
 def _delete_leftovers(folder: Path) -> None:
-    """Delete the temporary files that killed runs have left."""
+    """Delete the temporary files and folders that killed runs have left."""
     for draft in folder.glob(f"{SCRATCH_PREFIX}*_*"):
         if lock_owner.known_to_be_dead(draft.name.removeprefix(SCRATCH_PREFIX).partition("_")[0]):
             with contextlib.suppress(OSError):  # The file may belong to another user.
-                draft.unlink()
+                if draft.is_dir() and not draft.is_symlink():
+                    shutil.rmtree(draft)
+                else:
+                    draft.unlink()

@@ -96,6 +96,15 @@ def test_it_replaces_only_its_own_files(lab):
     assert "The boards a and b need different SDKs" in lab.edgeprov("sdk", "other").stderr
 
 
+def test_its_folder_can_be_a_mount_point(cold_lab):
+    cold_lab.write(edgeprov_engines=[])
+    twice = "mkdir sdk/lost+found && edgeprov sdk sdk && edgeprov sdk sdk && ls -A sdk"
+    run = cold_lab.with_disk("sdk", twice, size=1 << 20)
+    assert run.status == 0, run.stderr
+    assert {"env.sh", "lost+found"} <= set(run.stdout.split())
+    assert "scratch" not in run.stdout
+
+
 def test_a_binding_for_another_python_is_refused_before_any_build(cold_lab):
     found = subprocess.check_output(["/usr/bin/python3", "-V"], text=True).split()[1]
     cold_lab.write(edgeprov_engines="tflite", edgeprov_tflite_python="3.9")
