@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from edgeprov.platforms.prerequisites import Prerequisite
@@ -13,6 +13,13 @@ from edgeprov.util.errors import EdgeprovError
 
 _PATCH = Prerequisite("patch", "patch")
 _HUNK = re.compile(rb"^\+\+\+ .*\n@@ -[0-9].*?(\r?)$", re.MULTILINE)
+_HUNK_HEADER = re.compile(rb"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_NEXT_PART = re.compile(rb"diff |--- |Index: |From [0-9a-f]{40}")
+_WITHOUT_TEXT = re.compile(
+    rb"(Binary files|Files|Symbolic links) .* and .* differ\r?$|GIT binary patch\r?$"
+    rb"|Only in \S+: |\*\*\* \d+(,\d+)? \*\*\*\*|@@@ -\d"
+)
+"""What diff and git print for binary files, for files of one side only, and in other formats."""
 
 
 class PatchError(EdgeprovError):
@@ -27,7 +34,34 @@ def read(file: Path) -> bytes:
         raise ValueError(f"{file} is not a unified diff in UTF-8. {found}")
     if hunk[1]:  # Otherwise the carriage returns belong to the lines of the source.
         content = content.replace(b"\r\n", b"\n")
+    if problem := next(_skipped_parts(content), None):
+        raise ValueError(f"{file}, {problem}")
     return content.rstrip(b"\n") + b"\n"
+
+
+def _skipped_parts(content: bytes) -> Iterator[str]:
+    """Describe each change that `patch` would take for a comment, and skip without a word."""
+    old_left = new_left = 0
+    after_hunk = False
+    for number, line in enumerate(content.split(b"\n"), start=1):
+        if old_left > 0 or new_left > 0:
+            old_left -= not line.startswith((b"+", b"\\"))
+            new_left -= not line.startswith((b"-", b"\\"))
+        elif counts := _HUNK_HEADER.match(line):
+            old_left, new_left = (int(count or 1) for count in counts.groups())
+            after_hunk = True
+        elif _NEXT_PART.match(line):
+            after_hunk = False
+        elif _WITHOUT_TEXT.match(line):
+            yield (
+                f"line {number}: This change is not a unified diff of text, so it cannot be "
+                "applied. Take it out, or give the changed tree as a `folder` source."
+            )
+        elif after_hunk and line.startswith((b"+", b"-")) and line.strip(b"- \r"):
+            yield (
+                f"line {number}: The line is outside its hunk, so it would not be applied. Make "
+                "the patch again with `git diff`, and do not edit it."
+            )
 
 
 def pins(files: Sequence[Path]) -> list[str]:
