@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from edgeprov.util.errors import InputError
-from edgeprov.util.fields import StrictModel, suggest
+from edgeprov.util.fields import suggest
 
 _HOSTS_NAMED = 3
 
@@ -67,16 +67,15 @@ def _cause(detail: Any) -> str:
         case "missing":
             return "This is required. Add it."
         case "extra_forbidden":
-            key = str(detail["loc"][-1])
-            nearest = suggest(key, set(_field_names(StrictModel)) - {key})
-            return (
-                f"There is no such key. {f'Did you mean {nearest}?' if nearest else 'Remove it.'}"
-            )
-    wanted = detail["msg"].replace("Input should", "The value should").split(", unable to")[0]
-    return f"{wanted.removesuffix('.')}. It is {reprlib.repr(detail['input'])}."
-
-
-def _field_names(model: type[BaseModel]) -> Iterator[str]:
-    yield from model.model_fields
-    for subclass in model.__subclasses__():
-        yield from _field_names(subclass)
+            keys = detail["input"].valid_keys
+            nearest = suggest(str(detail["loc"][-1]), keys)
+            advice = f"Did you mean {nearest}?" if nearest else f"The keys are: {', '.join(keys)}."
+            return f"There is no such key. {advice}"
+        case "path_type":
+            wanted = "The value should be the path of one file or folder"
+        case "model_type" | "dict_type":
+            wanted = "The value should be a mapping of keys to values"
+        case _:
+            wanted = detail["msg"].replace("Input should", "The value should")
+    wanted = wanted.split(", unable to")[0].removesuffix(".")
+    return f"{wanted}. It is {reprlib.repr(detail['input'])}."

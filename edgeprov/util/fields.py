@@ -4,6 +4,7 @@ import difflib
 import re
 import urllib.parse
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,15 +17,30 @@ from pydantic import (
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_validator,
 )
 
 from edgeprov.util.paths import expand_home
+
+
+@dataclass(frozen=True)
+class UnknownKey:
+    """Takes the place of an unknown key's value. pydantic's error does not name the model."""
+
+    valid_keys: tuple[str, ...]
 
 
 class StrictModel(BaseModel):
     """The base of all that users write. Unknown keys are errors. Field docstrings are the docs."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_unknown_keys(cls, value: object) -> object:
+        if isinstance(value, dict) and (unknown := value.keys() - cls.model_fields.keys()):
+            return value | dict.fromkeys(unknown, UnknownKey(tuple(cls.model_fields)))
+        return value
 
     @field_validator("*", mode="wrap")
     @classmethod

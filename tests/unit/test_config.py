@@ -24,6 +24,10 @@ def own_model(**changes):
     return {"edgeprov_models": {"own": ONNX | changes}, "edgeprov_acl_model": "own"}
 
 
+def app(**keys):
+    return {"edgeprov_apps": {"cam": {"files": "cam"} | keys}}
+
+
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [
@@ -57,6 +61,13 @@ def own_model(**changes):
             {"edgeprov_acl_sources": ARCHIVE | {"sha265": SHA}},
             "There is no such key. Did you mean sha256?",
         ),
+        *(
+            (app(**{key: "x"}), f"{key}: There is no such key. The keys are: files, check, service")
+            for key in ("templates", "packages")
+        ),
+        (app(servce="x"), "There is no such key. Did you mean service?"),
+        (app(files=["a", "b"]), "files: The value should be the path of one file or folder. It is"),
+        ({"edgeprov_apps": {"cam": "../cam"}}, "cam: The value should be a mapping of keys"),
         ({"edgeprov_acl_sources": {"git": "/x"}}, "needs a tag, a commit or both"),
         ({"edgeprov_acl_sources": {"folder": "nowhere"}}, "/lab/inventory/nowhere does not exist"),
         ({"edgeprov_acl_arch": "armv7a"}, "For an arm64 board, release 24.11 takes one of"),
