@@ -12,7 +12,7 @@ from invoke.exceptions import ParseError
 from invoke.parser.context import to_flag
 from invoke.program import Program
 
-from edgeprov.cli.common import help_text
+from edgeprov.cli.common import closed_pipes, help_text
 from edgeprov.cli.tasks import namespace
 from edgeprov.util.errors import InputError
 
@@ -107,4 +107,5 @@ def main() -> None:
     # Importing Ansible and pydantic makes many objects that stay. Collecting less saves 0.1 s.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    closed_pipes.ignore()
     _Program(version("edgeprov"), namespace, name="edgeprov", binary="edgeprov").main()

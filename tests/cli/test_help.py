@@ -1,6 +1,8 @@
 """`--help`, mistyped words, and `--extra-vars`."""
 
+import os
 import shlex
+import subprocess
 
 import pytest
 from invoke.parser import Parser
@@ -8,6 +10,7 @@ from invoke.parser import Parser
 from edgeprov.cli import main
 from edgeprov.cli.common import help_text
 from edgeprov.cli.tasks import namespace
+from support.lab import SCRIPTS
 
 COMMANDS = {name: entry for group in help_text.GROUPS.values() for name, entry in group.items()}
 
@@ -20,6 +23,22 @@ def test_the_help_lists_every_command_and_none_of_invokes_options(cold_lab):
     texts += [help_text.of_command(name, namespace[name].body) for name in COMMANDS]
     assert max(len(line) for text in texts for line in text.splitlines()) <= 80
     assert "--pty" not in "".join(texts)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("words", [["status", "--help"], ["schema"], ["boards"]])
+def test_a_reader_that_has_gone_is_no_error(cold_lab, words, unbuffered):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [SCRIPTS / "edgeprov", *words],
+        cwd=cold_lab.folder,
+        env=cold_lab.env | {"PYTHONUNBUFFERED": unbuffered},
+        stdout=writer,
+        stderr=subprocess.PIPE,
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_every_example_is_a_valid_command_line():

@@ -17,7 +17,7 @@ from invoke.context import Context
 from invoke.exceptions import Exit
 from invoke.tasks import Task
 
-from edgeprov.cli.common import command_log, help_text
+from edgeprov.cli.common import closed_pipes, command_log, help_text
 from edgeprov.cli.common.flags import HELP, REPEATABLE, refuse_blank
 from edgeprov.util import log
 from edgeprov.util.errors import InputError
@@ -95,6 +95,7 @@ def task(body: Callable[..., int | None]) -> None:
     @functools.wraps(body)
     def guarded(context: Context, **given: Any) -> None:
         _silence_dependencies()
+        closed_pipes.ignore()
         if os.environ.get("LC_ALL") in ("C", "POSIX"):  # Ansible does not start without UTF-8.
             os.environ["LC_ALL"] = "C.UTF-8"
         try:
