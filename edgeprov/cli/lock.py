@@ -65,7 +65,7 @@ def _is_stale(path: Path, wanted: lockfile.Lockfile, dry_run: bool) -> bool:
     """Whether a lock file must be written. An upgrade of edgeprov alone passes `lock --check`."""
     found = lockfile.read(path)
     if found and dry_run:
-        return found.without_own_code() != wanted.without_own_code()
+        return not found.agrees_with(wanted)
     return found != wanted
 
 
@@ -77,7 +77,10 @@ def _add(builder: LockfileBuilder, board: Board, probed: Abi | None) -> BoardRep
         source = "as it last reported" if board.locked_abi else "as declared"
         report.notes.insert(0, f"The board was not probed. It is assumed to be {abi}, {source}.")
     earlier = board.lock or lockfile.Lockfile()
-    report.changes = lockfile_check.differences(earlier, board, abi)
+    found = lockfile_check.compare(earlier, board, abi)
+    report.changes = found.differences
+    if found.new_recipes:
+        report.notes.append(f"This release has other recipes for: {', '.join(found.new_recipes)}")
     report.changes += earlier.moved(builder.lock.of(board.name))
     if (entry := earlier.boards.get(board.name)) and entry.abi != abi:
         report.changes.append(f"The board is {abi!r}, locked {entry.abi!r}")

@@ -1,6 +1,8 @@
 """The format of edgeprov.lock. Every later release must be able to read it."""
 
 import json
+from collections import Counter
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +12,7 @@ from edgeprov.builds.sbom import OWN_CODE, Provenance
 from edgeprov.config.problems import InvalidLabError, Problem, explain
 from edgeprov.platforms.abi import Abi
 from edgeprov.util.fields import StrictModel
+from edgeprov.util.hashing import fingerprint
 
 NAME = "edgeprov.lock"
 
@@ -19,6 +22,11 @@ class LockedMaterial(StrictModel):
     license: str | None
     sources: list[str]
     patches: list[str]
+
+    def without_own_patches(self) -> "LockedMaterial":
+        """A user's patch is pinned by its hash. One of edgeprov's starts with a file's name."""
+        users = [patch for patch in self.patches if patch.startswith("sha256:")]
+        return self.model_copy(update={"patches": users})
 
 
 class LockedBuild(StrictModel):
@@ -39,6 +47,12 @@ class LockedBoard(StrictModel):
     probed: bool
     """If false, the ABI is what the inventory or the profile declared."""
     builds: list[str]
+    edgeprov: str = ""
+    """The release whose recipes gave those keys. Empty before locks stored that."""
+
+    @property
+    def is_from_another_release(self) -> bool:
+        return self.edgeprov != version("edgeprov")
 
 
 class Lockfile(StrictModel):
@@ -75,6 +89,40 @@ class Lockfile(StrictModel):
         }
         builds = {key: build for key, build in self.builds.items() if key not in own}
         return self.model_copy(update={"boards": boards, "builds": builds})
+
+    def pins_of(self, key: str) -> str:
+        """Hash what a build takes from outside edgeprov. A new recipe changes only its key.
+
+        That is its sources, the user's patches, its compiler, its commands with the user's flags,
+        and the same of its dependencies.
+        """
+        if not (build := self.builds.get(key)):
+            return key
+        materials = {
+            name: material.without_own_patches().model_dump()
+            for name, material in build.materials.items()
+            if material.sources
+        }
+        needs = sorted(self.pins_of(need) for need in build.needs)
+        name = key.rpartition("-")[0]
+        return fingerprint([name, materials, build.toolchain, build.commands, needs])
+
+    def agrees_with(self, newer: "Lockfile") -> bool:
+        """Whether a newer lock differs only in what comes with edgeprov's release."""
+        if (self.tags, self.compilers) != (newer.tags, newer.compilers):
+            return False
+        return self.boards.keys() == newer.boards.keys() and all(
+            self._facts_of(name, board.is_from_another_release)
+            == newer._facts_of(name, board.is_from_another_release)
+            for name, board in self.boards.items()
+        )
+
+    def _facts_of(self, name: str, only_pins: bool) -> list[object]:
+        part = self.of(name).without_own_code()
+        board = part.boards[name]
+        if only_pins:
+            return [board.abi, board.probed, Counter(map(self.pins_of, board.builds))]
+        return [board.abi, board.probed, board.builds, part.builds]
 
     def toolchains(self, board: str) -> set[str | None]:
         return {build.toolchain for build in self.of(board).builds.values()}

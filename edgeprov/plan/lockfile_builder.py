@@ -1,6 +1,7 @@
 """Making a lock file from boards' plans."""
 
 from dataclasses import dataclass, field
+from importlib.metadata import version
 
 from edgeprov.builds import bubblewrap
 from edgeprov.builds.recipe import Build
@@ -24,7 +25,9 @@ class LockfileBuilder:
         """Add a board. Returns a note for each compiler that could not be pinned."""
         builds = all_builds(board, abi)
         keys = sorted(build.key for build in builds)
-        self.lock.boards[board.name] = LockedBoard(abi=abi, probed=probed, builds=keys)
+        self.lock.boards[board.name] = LockedBoard(
+            abi=abi, probed=probed, builds=keys, edgeprov=version("edgeprov")
+        )
         for build in builds:
             self.lock.builds[build.key] = entry_for(build)
             for material in build.materials:

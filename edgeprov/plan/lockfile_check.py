@@ -1,6 +1,7 @@
 """Comparing a board's plan with the lock file."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from edgeprov.builds import sbom
 from edgeprov.builds.recipe import Build
@@ -10,6 +11,13 @@ from edgeprov.plan.planner import offline_plan
 from edgeprov.platforms.abi import Abi
 from edgeprov.sources.alternatives import pins
 from edgeprov.util.errors import EdgeprovError
+
+
+@dataclass(frozen=True)
+class Comparison:
+    differences: list[str]
+    new_recipes: list[str] = field(default_factory=list)
+    """The names of the builds that have other keys since an upgrade, and the same pins."""
 
 
 def all_builds(board: Board, abi: Abi) -> list[Build]:
@@ -37,12 +45,21 @@ def entry_for(build: Build) -> LockedBuild:
 
 def review(board: Board, abi: Abi) -> list[str]:
     """Return a note if the board differs from the lock. Under --locked, raise an error."""
-    if not (board.lock and (found := differences(board.lock, board, abi))):
+    if not board.lock:
         return []
-    if board.settings.locked:
+    found = compare(board.lock, board, abi)
+    if found.differences and board.settings.locked:
         heading = f"The board differs from {NAME}. Undo that, or accept it with `edgeprov lock`:"
-        raise EdgeprovError("\n  ".join([heading, *found]))
-    return [f"{NAME} is out of date for this board. Run `edgeprov lock`."]
+        raise EdgeprovError("\n  ".join([heading, *found.differences]))
+    if found.differences:
+        return [f"{NAME} is out of date for this board. Run `edgeprov lock`."]
+    if found.new_recipes and board.settings.locked:
+        return [
+            f"{NAME} is from another release of edgeprov, with other recipes for: "
+            f"{', '.join(found.new_recipes)}. Their sources, patches, commands and compilers match "
+            "it. Their other settings are not compared until the next `edgeprov lock`."
+        ]
+    return []
 
 
 def unlocked_sources(lock: Lockfile, build: Build, sbom_text: str) -> list[str]:
@@ -55,27 +72,41 @@ def unlocked_sources(lock: Lockfile, build: Build, sbom_text: str) -> list[str]:
     return sorted(sources | (set() if None in locked else compilers - locked))
 
 
-def differences(lock: Lockfile, board: Board, abi: Abi) -> list[str]:
+def compare(lock: Lockfile, board: Board, abi: Abi) -> Comparison:
     if board.name not in lock.boards:
-        return ["The board is not in the lock."]
+        return Comparison(["The board is not in the lock."])
+    builds = {build.key: build for build in all_builds(board, abi)}
+    now = Lockfile(builds={key: entry_for(build) for key, build in builds.items()})
     # edgeprov's own programs change with its release, so only their compiler must match the lock.
     toolchains = lock.toolchains(board.name)
     locked = lock.of(board.name).without_own_code().boards[board.name].builds
     planned = [
-        build
-        for build in all_builds(board, abi)
-        if not ((entry := entry_for(build)).is_own_code and entry.toolchain in toolchains)
+        key
+        for key, entry in now.builds.items()
+        if not (entry.is_own_code and entry.toolchain in toolchains)
     ]
-    unused = {key: lock.builds.get(key) for key in locked if key not in {b.key for b in planned}}
+    added = [key for key in planned if key not in locked]
+    unused = [key for key in locked if key not in planned]
+
+    new_recipes = set()
+    if lock.boards[board.name].is_from_another_release:
+        for key in list(added):
+            if same := [each for each in unused if lock.pins_of(each) == now.pins_of(key)]:
+                added.remove(key)
+                unused.remove(same[0])
+                new_recipes.add(builds[key].name)
+
     found = []
-    for build in (build for build in planned if build.key not in locked):
-        earlier = next((key for key in unused if key.rpartition("-")[0] == build.name), "")
-        before = unused.pop(earlier, None)
-        what = "; ".join(_changes(before, entry_for(build))) if before else "not in the lock"
-        found.append(f"{build.title}: {what or 'the recipe differs'}")
+    for key in added:
+        what = "not in the lock"
+        if earlier := [each for each in unused if each.rpartition("-")[0] == builds[key].name]:
+            unused.remove(earlier[0])
+            if before := lock.builds.get(earlier[0]):
+                what = "; ".join(_changes(before, now.builds[key])) or "the recipe differs"
+        found.append(f"{builds[key].title}: {what}")
     if board.scope.is_full:  # A role that is used alone needs only some of the builds.
         found += [f"{key} is in the lock, but no longer used." for key in unused]
-    return found
+    return Comparison(found, sorted(new_recipes))
 
 
 def _changes(locked: LockedBuild, now: LockedBuild) -> Iterator[str]:

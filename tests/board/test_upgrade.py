@@ -31,7 +31,8 @@ def test_a_board_cache_lock_and_history_need_no_manual_step(lab, tmp_path, versi
     drift = lab.edgeprov("status", "--locked", "--json").board["drift"]
     assert drift[0].startswith(f"Generation {old_generation} is live")
     run = lab.provision("--locked")
-    assert (run.status, run.board["notes"]) == (0, []), run.stdout
+    assert run.status == 0, run.stdout
+    assert [note for note in run.board["notes"] if "is from another release" not in note] == []
     assert all(build["cached"] for build in run.report["builds"])
     assert "install Compute Library 24.11" not in " ".join(run.board["changes"])
     assert (lab.folder / "edgeprov.lock").read_bytes() == lock
