@@ -4,16 +4,17 @@ import csv
 import io
 import json
 
-from edgeprov.results.measurements import Latency, Measurement
+from edgeprov.results.measurements import Measurement
 from edgeprov.results.report import Report
 
-_COLUMNS = (
+COLUMNS = (
     "run", "board", "virtual", "profile", "engine", "model", "target", "device", "driver",
-    *(name for name in Latency.model_fields if name != "rounds_ms"),
+    "samples", "median_ms", "p90_ms", "iqr_ms", "min_ms", "max_ms", "first_run_ms", "warmup_ms",
     "peak_memory_kib", "max_celsius", "throttled", "generation", "tuned", "settings",
     "earlier_ms", "verdict", "error", "min_clock_mhz", "max_clock_mhz", "accelerator_percent",
     "max_error",
 )  # fmt: skip
+"""A spreadsheet may take a column by its name or by its place, so a new one goes to the end."""
 CSV_START = '"run","board","virtual"'
 """This text identifies an earlier output, which may be overwritten."""
 _STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -21,7 +22,7 @@ _STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 def as_csv(report: Report) -> str:
     out = io.StringIO()
-    writer = csv.DictWriter(out, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.DictWriter(out, COLUMNS, quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     for board in report.boards:
         shared = {"run": report.history_run, "board": board.name, "profile": board.profile}
@@ -36,11 +37,21 @@ def as_csv(report: Report) -> str:
 
 
 def _row(each: Measurement) -> dict[str, object]:
-    seen = each.conditions
+    """Name each cell's source. A field of the same name need not have the column's meaning."""
+    seen, comparison = each.conditions, each.comparison
     return {
-        **dict(each),
-        **dict(each.latency),
-        **dict(each.comparison or {}),
+        "engine": each.engine,
+        "model": each.model,
+        "target": each.target,
+        "device": each.device,
+        "driver": each.driver,
+        **each.latency.model_dump(include=set(COLUMNS)),
+        "generation": each.generation,
+        "tuned": each.tuned,
+        "earlier_ms": comparison and comparison.earlier_ms,
+        "verdict": comparison and comparison.verdict,
+        "accelerator_percent": each.accelerator_percent,
+        "max_error": each.max_error,
         "error": each.failure,
         "settings": json.dumps(each.settings),
         "peak_memory_kib": seen.peak_memory_kib,

@@ -52,7 +52,7 @@ def test_the_playbook_alone_does_the_same(lab, provisioned_once):
     assert "board (virtual board): acl passed" in first.stdout
     assert lab.live == provisioned_once.live
     second = lab.playbook()
-    assert re.search(r"ok=2 +changed=0 +unreachable=0 +failed=0", second.stdout)
+    assert re.search(r"ok=3 +changed=0 +unreachable=0 +failed=0", second.stdout)
     assert "nothing to build and nothing to change" in second.stdout
 
 
@@ -220,7 +220,8 @@ def test_ad_hoc_commands_reach_the_starter_board(cold_lab):
 def test_nothing_to_do_is_one_ssh_command_which_is_not_compressed(live_lab):
     lab, virtual = live_lab, live_lab.virtual()
     lab.write(**reached_by(virtual, virtual.server_command()))
-    (recorder := lab.folder / "ssh").write_text('#!/bin/sh\necho "$1" >>"$0.log"\nexec ssh "$@"\n')
+    record = 'case " $* " in *" -G "*) ;; *) echo "$1" >>"$0.log" ;; esac'  # -G does not connect.
+    (recorder := lab.folder / "ssh").write_text(f'#!/bin/sh\n{record}\nexec ssh "$@"\n')
     recorder.chmod(0o755)
     lab.env["ANSIBLE_SSH_EXECUTABLE"] = str(recorder)
     assert not lab.provision().passed()["changed"]

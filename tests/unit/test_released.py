@@ -41,9 +41,12 @@ def as_stored(model):
     return model.model_dump(mode="json", exclude_unset=True)
 
 
-def test_no_task_flag_variable_or_field_is_gone(release):
+def test_no_part_of_the_public_surface_is_gone(release):
     promised = surface.parse((release / "surface.txt").read_text())
     assert ("task provision", "board") in promised
+    # The first releases' surface.txt lacks the collection, the CSV columns and the models' files.
+    if (rest := REPOSITORY / "tests/promised" / release.name / "surface.txt").exists():
+        promised |= surface.parse(rest.read_text())
     assert promised - surface.surface() == set()
 
 
