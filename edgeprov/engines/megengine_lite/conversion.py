@@ -37,6 +37,7 @@ def convert(model: Model, dump: Command, ctx: BuildContext) -> None:
         ctx.run(dump)
     else:
         shutil.copyfile(folder / FILES[kind]["graph"], dumped)
+    dumped.with_suffix(".rknn" if kind == "rknn" else ".mge").symlink_to(dumped.name)
     if kind == "rknn":
         Container.parse(dumped.read_bytes())
         signature.output = Spec(shape=signature.output.shape)  # The program asks for floats.

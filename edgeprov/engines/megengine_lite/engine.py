@@ -135,7 +135,7 @@ def _network(model: Model) -> Build:
         convert(model, _DUMP, ctx)
 
     title = f"{model.name} for MegEngine Lite"
-    build = Build("megengine_lite-model", title, {"revision": 1}, make, needs=(model.build,))
+    build = Build("megengine_lite-model", title, {"revision": 2}, make, needs=(model.build,))
     if model.format != "onnx":
         return build
     return dataclasses.replace(

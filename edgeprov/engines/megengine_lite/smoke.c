@@ -56,7 +56,11 @@ int main(int count, char **words) {
     size_t expected;
     begin(count, words);
     make_network();
-    CHECKED(LITE_load_model_from_path, network, in_folder("model"));
+#ifdef RKNN
+    CHECKED(LITE_load_model_from_path, network, in_folder("model.rknn"));
+#else
+    CHECKED(LITE_load_model_from_path, network, in_folder("model.mge"));
+#endif
     CHECKED(LITE_get_all_input_name, network, &expected, NULL);
     if (expected != 1) die("a smoke model takes one input, not %zu", expected);
     CHECKED(LITE_get_input_name, network, 0, &name);
