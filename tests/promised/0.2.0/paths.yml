@@ -12,8 +12,7 @@ sdk:
   - bin/c++
   - bin/cc
   - engines/acl/include
-  - engines/acl/lib
+  - engines/acl/lib/pkgconfig/arm_compute.pc
   - env.sh
-  - pkgconfig/arm_compute.pc
   - toolchain.cmake
 sdk_variables: [AR, CC, CMAKE_TOOLCHAIN_FILE, CXX, EDGEPROV_SDK, PKG_CONFIG_LIBDIR, RANLIB, STRIP]
