@@ -11,7 +11,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from pydantic import BaseModel
 
-from edgeprov.ansible_api import machines, protocol
+from edgeprov.ansible_api import machines, protocol, relay
 from edgeprov.ansible_api.connection import TaskConnection
 from edgeprov.ansible_api.variables import read_boards
 from edgeprov.board import templating
@@ -41,7 +41,8 @@ if protocol.CONTROLLER_VERSION in os.environ:
 
 
 def show_progress(message: str) -> None:
-    Display().display("\n".join(protocol.PROGRESS + line for line in message.splitlines()))
+    lines = [protocol.PROGRESS + line for line in masking.mask(message).splitlines()]
+    Display().display(relay.for_display("\n".join(lines)))
 
 
 def _join_the_run_log(label: str) -> None:
@@ -90,13 +91,18 @@ class BoardAction(ActionBase):
             os._exit(1)  # Nobody would read the result, and sending it could block for ever.
         if session:
             result |= _public_fields(session)
-            result[protocol.OUTCOME] = session.state.outcome.model_dump()
-        return dict(masking.mask_fields(result))
+        result = dict(masking.mask_fields(result))
+        if session and relay.has_command_line():
+            outcome = masking.mask_fields(session.state.outcome.model_dump())
+            diffs, message = result.pop("diff", []), result.get("msg")
+            result[relay.KEY] = relay.pack({"outcome": outcome, "diffs": diffs, "msg": message})
+        return result
 
     def _open_session(self, task_vars: dict[str, Any]) -> BoardSession:
         _require_same_version()
         self.facts = task_vars["ansible_facts"]
         [board] = read_boards([task_vars], task_vars, self._templar)
+        relay.adopt_ansibles_secrets()
         state, inventory = self.initial_state(board), str(task_vars["ansible_inventory_sources"][0])
         self.connection = TaskConnection(self, board, inventory, lambda: state.facts.classic_sudo)
         return BoardSession(board, self.connection.shell, Cache.default(), state)
@@ -114,18 +120,14 @@ class BoardAction(ActionBase):
 
     def diffs(self, session: BoardSession, changes: list[PlannedChange]) -> list[Result]:
         """Return the changes as Ansible's --diff shows them, with secrets masked."""
-        secret = session.board.secret_env
-        earlier_secret = {*secret, *session.state.secret_variables}
-        return [
-            {
-                "before_header": f"{session.board.label}: {change.path}",
-                "before": masking.mask_assignments(change.before, earlier_secret),
-                "after_header": f"{session.board.label}: {change.path}",
-                "after": masking.mask_assignments(change.after, secret),
-            }
-            for change in changes
-            if change.path and self._task.diff
-        ]
+        diffs = []
+        for change in changes:
+            if change.path and self._task.diff:
+                header, secret = f"{session.board.label}: {change.path}", session.board.secret_env
+                before, after = masking.mask_diff(change.before, change.after, secret)
+                headers = {"before_header": header, "after_header": header}
+                diffs.append(headers | {"before": before, "after": after})
+        return diffs
 
 
 class FirstAction(BoardAction):

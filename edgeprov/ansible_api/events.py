@@ -1,13 +1,13 @@
 """Turning ansible-runner's events into progress lines and an outcome for each board."""
 
+import difflib
 import logging
 import re
 from collections.abc import Callable
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
-from edgeprov.ansible_api.protocol import OUTCOME, PROGRESS
+from edgeprov.ansible_api import relay
+from edgeprov.ansible_api.protocol import PROGRESS
 from edgeprov.config.board import Board
 from edgeprov.results.report import BoardReport, Outcome
 from edgeprov.util import log, masking, private_text
@@ -19,10 +19,7 @@ _MASK = "$REDACTED$"
 """What ansible-core 2.22 and newer put wherever a vault's value occurs, even in host names."""
 _OWN_ACTIONS = "edgeprov.lab."
 _RUN_ONCE = [f"{_OWN_ACTIONS}{name}" for name in ("validate", "plan_rollout", "next_wave")]
-_NO_RESULT = (
-    "Ansible gave no readable result for this board. If a vault holds a common word, Ansible masks "
-    "that word in results. Move the word out of the vault."
-)
+_NO_RESULT = "Ansible gave no result for this board. Run ansible-playbook yourself to see why."
 
 
 class Events:
@@ -38,19 +35,16 @@ class Events:
     def handle(self, event: dict[str, Any]) -> bool:
         """Process one event. Returns False, so that ansible-runner does not write it to disk."""
         data, text = event.get("event_data", {}), _COLOUR.sub("", event.get("stdout", "")).strip()
+        text = relay.from_display(text)
         match event.get("event"):  # On a busy machine, ansible-runner can give output with no kind.
             case "playbook_on_task_start":
                 logger.debug("Ansible's task: %s", data["task"])
                 self._on_task(data["task"])
             case "runner_on_ok" | "runner_on_failed" | "runner_on_unreachable" as kind:
-                boards = self._boards.values()
-                for board in (
-                    boards if data["task_action"] in _RUN_ONCE else self._named(data["host"])
-                ):
-                    self._record(board, kind.removeprefix("runner_on_"), data)
+                self._take_result(kind.removeprefix("runner_on_"), data)
             case "playbook_on_stats":
                 self._finish([*data.get("failures", ()), *data.get("dark", ())])
-            case "runner_on_file_diff":
+            case "runner_on_file_diff" if text:
                 logger.info("%s", text, extra=log.ONLY_SHOWN)
             case _ if text.startswith(PROGRESS):
                 logger.info("%s", text.removeprefix(PROGRESS).replace(f"\n{PROGRESS}", "\n"))
@@ -89,19 +83,26 @@ class Events:
         matches = [board for name, board in self._boards.items() if re.fullmatch(pattern, name)]
         return matches if len(matches) == 1 else []
 
-    def _record(self, board: Board, kind: str, data: dict[str, Any]) -> None:
+    def _take_result(self, kind: str, data: dict[str, Any]) -> None:
         result = data["res"]
-        if OUTCOME in result:
-            try:
-                outcome = Outcome.model_validate(result[OUTCOME])
-                outcome.board.name, outcome.board.profile = board.name, board.profile.name
-            except ValidationError:
-                outcome = _no_result(board)
-            self.outcomes[board.name] = outcome
-        if kind == "ok":
-            return
-        # If a file could not be included, the cause is in `reason`.
-        cause = masking.mask(_explain(str(result.get("reason") or result.get("msg", ""))))
+        if relay.KEY in result:
+            result = relay.unpack(result[relay.KEY])
+            outcome = Outcome.model_validate(result["outcome"])
+            self.outcomes[outcome.board.name] = outcome
+            boards = [self._boards[outcome.board.name]]
+            for diff in filter(None, map(_diff_text, result["diffs"])):
+                logger.info("%s", diff, extra=log.ONLY_SHOWN)
+        elif data["task_action"] in _RUN_ONCE:
+            boards = list(self._boards.values())
+        else:
+            boards = self._named(data["host"])
+        if kind != "ok":
+            # If a file could not be included, the cause is in `reason`.
+            cause = masking.mask(_explain(str(result.get("reason") or result.get("msg", ""))))
+            for board in boards:
+                self._record_failure(board, kind, cause, data)
+
+    def _record_failure(self, board: Board, kind: str, cause: str, data: dict[str, Any]) -> None:
         if data["task_action"].startswith(_OWN_ACTIONS):
             report = self.outcomes[board.name].board
             report.status = "unreachable" if kind == "unreachable" else "failed"
@@ -109,6 +110,18 @@ class Events:
         elif not data.get("ignore_errors"):
             heading = masking.mask(f"The task '{data['task']}' failed:")
             self._other_errors[board.name] = private_text.quote(heading, [cause])
+
+
+def _diff_text(diff: dict[str, str]) -> str:
+    """Write a change to a file as ansible-playbook's --diff does."""
+    lines = difflib.unified_diff(
+        diff["before"].splitlines(),
+        diff["after"].splitlines(),
+        fromfile=f"before: {diff['before_header']}",
+        tofile=f"after: {diff['after_header']}",
+        lineterm="",
+    )
+    return "\n".join(lines)
 
 
 def _no_result(board: Board) -> Outcome:

@@ -9,6 +9,8 @@ from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.splitter import parse_kv
 
+from edgeprov.util import documents
+from edgeprov.util.documents import OversizedError
 from edgeprov.util.errors import InputError
 from edgeprov.util.paths import expand_home
 
@@ -22,7 +24,7 @@ def as_file(text: str) -> bytes:
     if text.startswith("@"):
         if not (file := expand_home(text[1:])).is_file():
             raise InputError(f"{ORIGIN}: There is no file {file}.")
-        return file.read_bytes()
+        return documents.read_bytes(file)
     if text.startswith(("{", "[")):
         return text.encode()
     try:
@@ -41,6 +43,8 @@ def read(text: str, scratch_file: Path, loader: DataLoader) -> Mapping[str, Any]
         file.write_bytes(as_file(text))
     try:
         variables = loader.load_from_file(str(file.absolute()), trusted_as_template=True)
+    except OversizedError as error:
+        raise InputError(f"{ORIGIN}: {error.cause if file is scratch_file else error}") from error
     except AnsibleError as error:
         raise InputError(f"{ORIGIN}: {error.message}") from error
     if not isinstance(variables, Mapping):

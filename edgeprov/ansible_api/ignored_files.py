@@ -14,6 +14,8 @@ from ansible.parsing.dataloader import DataLoader
 from edgeprov.ansible_api.variables import is_ours
 from edgeprov.config import lockfile
 from edgeprov.config.problems import InvalidLabError, Problem
+from edgeprov.util import documents
+from edgeprov.util.documents import OversizedError
 
 OWN_PLAYBOOKS = Path(__file__).parents[2] / "ansible_collections/edgeprov/lab/playbooks"
 _IMPORT_KEYS = {"ansible.builtin.import_playbook", "import_playbook"}
@@ -42,7 +44,8 @@ def refuse_variables(inventory_folder: Path, loader: DataLoader) -> None:
 def _our_variables(folder: Path, loader: DataLoader) -> Iterator[tuple[Path, str]]:
     for file in sorted(folder.rglob("[!.]*")):
         if file.is_file() and file.suffix in ("", ".yml", ".yaml", ".json"):
-            with contextlib.suppress(AnsibleError):  # The file may be another project's vault.
+            # The file may be another project's vault, or its data.
+            with contextlib.suppress(AnsibleError, OversizedError):
                 content = loader.load_from_file(str(file))
                 keys = content if isinstance(content, dict) else ()
                 yield from ((file, str(key)) for key in keys if is_ours(str(key)))
@@ -52,7 +55,8 @@ def refuse_edited_playbook(inventory_folder: Path) -> None:
     """Refuse a playbooks/provision.yml of `edgeprov init` to which something has been added."""
     file = lockfile.path_for(inventory_folder).with_name("playbooks") / "provision.yml"
     try:
-        plays = yaml.load(file.read_bytes(), yaml.BaseLoader)  # It reads any tag as plain text.
+        # This loader reads any tag as plain text.
+        plays = yaml.load(documents.read_yaml(file), yaml.BaseLoader)
     except (FileNotFoundError, NotADirectoryError, yaml.YAMLError):
         return
     plays = [play for play in plays if isinstance(play, dict)] if isinstance(plays, list) else []

@@ -6,13 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from ansible import constants
 from ansible.cli import CLI
 from ansible.errors import AnsibleError
-from ansible.inventory.manager import InventoryManager
-from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.loader import init_plugin_loader
 from ansible.template import Templar
 from ansible.utils.vars import combine_vars
@@ -21,6 +18,7 @@ from ansible.vars.manager import VariableManager
 
 from edgeprov.ansible_api import extra_vars as extra_vars_flag
 from edgeprov.ansible_api import ignored_files
+from edgeprov.ansible_api.loader import Loader
 from edgeprov.ansible_api.selection import select, within_limit
 from edgeprov.ansible_api.variables import read_host
 from edgeprov.config.board import Board
@@ -59,15 +57,6 @@ class HostList:
     vault_password: str | None
     templar_for: Callable[[str], Templar]
     """Gives a host's templar, whose `available_variables` are all of that host's."""
-
-
-class _Loader(DataLoader):
-    """A loader that does not copy uncached files. Ansible's copy takes longer than the parsing."""
-
-    def load_from_file(
-        self, file_name: str, cache: str = "all", unsafe: bool = False, *more: Any, **named: Any
-    ) -> Any:
-        return super().load_from_file(file_name, cache, unsafe or cache == "none", *more, **named)
 
 
 def folder_of(inventory: Path) -> Path:
@@ -123,7 +112,7 @@ def read_hosts(
     try:
         vault_ids = list(constants.config.get_config_value("DEFAULT_VAULT_IDENTITY_LIST"))
         secrets = CLI.setup_vault_secrets(loader, vault_ids, [], ask_vault_pass, auto_prompt=False)
-        manager = InventoryManager(loader, [str(inventory.absolute())])
+        manager = loader.read_inventory(inventory)
         variables = VariableManager(loader, manager)
         HostVars(manager, variables, loader)  # Lets a template read another host's variables.
         templar = Templar(loader)
@@ -157,15 +146,15 @@ def _note_identities(log: run_log.RunLog, hosts: list[Host]) -> None:
 def read_file(file: Path) -> dict[str, dict[str, object]] | None:
     """Give each host of one inventory file with its variables. None if it is unreadable."""
     try:
-        manager = InventoryManager(_loader(), [str(file.absolute())])
+        manager = _loader().read_inventory(file)
     except AnsibleError:
         return None
     return {host.name: host.get_vars() for host in manager.get_hosts()}
 
 
-def _loader() -> DataLoader:
+def _loader() -> Loader:
     _set_up_ansible()
-    loader = _Loader()
+    loader = Loader()
     loader.set_basedir(
         str(ignored_files.OWN_PLAYBOOKS)
     )  # As in a play, so both see the same values.
@@ -191,7 +180,7 @@ def _meant_as_a_board(host: Host) -> bool:
     return BOARDS in host.groups or (has_profile and BUILDERS not in host.groups)
 
 
-def _unreadable(inventory: Path, loader: DataLoader, error: AnsibleError) -> str:
+def _unreadable(inventory: Path, loader: Loader, error: AnsibleError) -> str:
     """Find the real cause. Ansible's own error says only that no plugin could read the file."""
     files = sorted(inventory.glob("*")) if inventory.is_dir() else [inventory]
     for file in filter(Path.is_file, files):

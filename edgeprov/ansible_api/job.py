@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from edgeprov.ansible_api.events import Events
 from edgeprov.ansible_api.inventory import Lab
-from edgeprov.ansible_api.protocol import LOG_FILE, PARAMS_FILE, VERBOSE
+from edgeprov.ansible_api.protocol import LOG_FILE, PARAMS_FILE, RELAYED, VERBOSE
 from edgeprov.util import log, run_log
 from edgeprov.util.paths import program_search_path
 from edgeprov.util.watchdog import COMMAND_LINE_PID
@@ -65,6 +65,7 @@ class Job:
             (files / f"extra-{number}.yml").write_bytes(content)
             words += ["-e", f"@{seen}/extra-{number}.yml"]
         words += ["-e", f"@{seen}/extra.yml"]
+        environment[RELAYED] = "1"
         if log.details.verbose:
             environment[VERBOSE] = "1"
         return {

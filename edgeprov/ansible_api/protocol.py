@@ -2,8 +2,8 @@
 
 PROGRESS = "edgeprov: "
 """Starts each progress line, so that the command line can find it in Ansible's output."""
-OUTCOME = "edgeprov_outcome"
-"""The key of a task's result that holds the board's report so far."""
+RELAYED = "_EDGEPROV_RELAYED"
+"""A variable of the job's environment: the command line reads the job's events."""
 STATE_FACT = "edgeprov"
 ROLLOUT_FACT = "_edgeprov_rollout"
 SSH_FACT = "_edgeprov_ssh"

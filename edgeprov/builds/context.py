@@ -14,6 +14,7 @@ from edgeprov.builds.command import Command
 from edgeprov.builds.executors.base import Executor
 from edgeprov.sources.alternatives import first_available, first_cached
 from edgeprov.sources.base import PinnedFile, Source
+from edgeprov.util import masking
 from edgeprov.util.atomic_write import atomic_write
 from edgeprov.util.errors import EdgeprovError
 
@@ -104,7 +105,7 @@ class BuildContext:
         """Run a command into the log and return its output. `watch` sees the output so far."""
         logger.debug("$ %s", command)
         with self.log.open("a") as log, self.log.open(errors="replace") as reader:
-            print(f"$ {command}", file=log, flush=True)
+            print(masking.mask(f"$ {command}"), file=log, flush=True)
             reader.seek(0, os.SEEK_END)
             output = ""
             for status in self.executor.execute(command, self.log):

@@ -18,7 +18,7 @@ from edgeprov.builds.patches import PatchError
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.toolchain import Toolchain
-from edgeprov.util import log
+from edgeprov.util import log, masking
 from edgeprov.util.errors import EdgeprovError, OrphanedError
 
 logger = logging.getLogger(__name__)
@@ -116,6 +116,7 @@ class BuildRunner:
                 raise EdgeprovError(error_file.read_text())
             folder.mkdir(parents=True, exist_ok=True)
             log_file.parent.mkdir(parents=True, exist_ok=True)
+            log_file.touch(mode=0o600)  # It has the user's build flags.
             error_file.unlink(missing_ok=True)
             try:
                 yield BuildContext(
@@ -131,7 +132,7 @@ class BuildRunner:
             except PatchError:
                 raise  # A process that waits must get an error of this kind too.
             except EdgeprovError as error:
-                error_file.write_text(str(error))
+                error_file.write_text(masking.mask(str(error)))
                 raise
             finally:
                 with contextlib.suppress(OSError):

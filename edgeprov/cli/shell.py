@@ -7,6 +7,7 @@ import sys
 from edgeprov.ansible_api import login
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.board import layout
+from edgeprov.util import masking
 from edgeprov.util.errors import InputError
 
 _START_SHELL = (
@@ -26,7 +27,7 @@ def main(lab: Lab, *, dry_run: bool) -> None:
     remote_command = shlex.join(["sh", "-c", _START_SHELL, "sh", environment])
     command = login.command(lab, board, remote_command, terminal=sys.stdin.isatty())
     if dry_run:
-        print(shlex.join(command))
+        print(masking.mask(shlex.join(command)))
         return
     print(f"Opening a shell on {board.label}", file=sys.stderr, flush=True)
     os.execvp(command[0], command)

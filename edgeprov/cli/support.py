@@ -24,10 +24,14 @@ _README = "edgeprov-support.txt"
 _EARLIER_RUNS = 10
 _MOST_CHARACTERS = 2 << 20
 _REMOVED = """\
-These were taken out: vault secrets, the values of edgeprov_env, the names and
-addresses of hosts, user names, home folders, SSH keys, serial numbers and
-private servers. The names of your models, apps and files stay.
+These were never written down: diffs, the values of edgeprov_env, your apps'
+commands, the arguments of `run`, and what your programs printed.
+These were taken out: the values in your vaults, the names and addresses of
+hosts, user names, home folders, SSH keys, serial numbers and private servers.
+These stay: the names of your variables, models, apps and files, your build
+flags, library folders, and the messages of engines, drivers, compilers and ssh.
 Read the files before you share them."""
+_OLD_LOGS = "The logs of edgeprov 0.2.0 were left out, because they may hold secrets."
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,8 @@ def main(lab: Lab, *, file: Path, offline: bool, dry_run: bool, as_json: bool) -
     if dry_run:
         print(f"Would write {file}")
         return
-    earlier = run_log.logs_of(lab.folder)[-_EARLIER_RUNS:]
+    newest = run_log.logs_of(lab.folder)[-_EARLIER_RUNS:]
+    earlier = list(filter(run_log.may_be_shared, newest))
     reachable = lab.filtered(lambda board: board.deployable and not offline)
     doctor = play.report("doctor", reachable, replace(play.CHECK, params=DoctorParams(fix=False)))
     status = play.report("provision", reachable, play.CHECK)
@@ -58,7 +63,12 @@ def main(lab: Lab, *, file: Path, offline: bool, dry_run: bool, as_json: bool) -
     identities, logs = _read_logs(earlier)
     members += logs + _failed_builds(status)
     redactor = Redactor(_identities(lab, identities))
-    readme = "\n".join([*(f"{each.name}: {each.description}" for each in members), "", _REMOVED])
+    lines = [f"{each.name}: {each.description}" for each in members]
+    if earlier != newest:
+        lines.append(_OLD_LOGS)
+    readme = "\n".join([*lines, "", _REMOVED])
+    file.touch()
+    file.chmod(0o600)  # The new content keeps this mode.
     with atomic_write(file) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_README, readme + "\n")
         for member in members:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from edgeprov.builds.sbom import OWN_CODE, Provenance
 from edgeprov.config.problems import InvalidLabError, Problem, explain
 from edgeprov.platforms.abi import Abi
+from edgeprov.util import documents
 from edgeprov.util.fields import StrictModel
 from edgeprov.util.hashing import fingerprint
 
@@ -163,7 +164,7 @@ def read(path: Path) -> Lockfile | None:
         return None
     key, advice = "", "Take the file from version control, or delete it and run `edgeprov lock`."
     try:
-        data = json.loads(path.read_bytes())
+        data = documents.load_json(path)
         if isinstance(data, dict) and isinstance(found := data.get("version"), int) and found > 1:
             cause = f"The file has format {found}. Upgrade edgeprov."
             raise InvalidLabError([Problem(str(path), "version", cause)])
@@ -171,6 +172,8 @@ def read(path: Path) -> Lockfile | None:
     except ValidationError as error:
         name, within, cause = next(explain(error))
         key = name + within
-    except (ValueError, RecursionError) as error:
+    except documents.OversizedError as error:
+        cause = error.cause
+    except ValueError as error:
         cause = f"The file is not valid JSON, perhaps after a merge conflict ({error})."
     raise InvalidLabError([Problem(str(path), key, f"{cause} {advice}")])

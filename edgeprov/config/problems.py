@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from edgeprov.util import masking
 from edgeprov.util.errors import InputError
 from edgeprov.util.fields import suggest
 
@@ -78,4 +79,5 @@ def _cause(detail: Any) -> str:
         case _:
             wanted = detail["msg"].replace("Input should", "The value should")
     wanted = wanted.split(", unable to")[0].removesuffix(".")
-    return f"{wanted}. It is {reprlib.repr(detail['input'])}."
+    given = masking.mask_all(detail["input"])  # A secret that is cut short would not be masked.
+    return f"{wanted}. It is {reprlib.repr(given)}."

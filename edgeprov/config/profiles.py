@@ -13,6 +13,7 @@ from edgeprov.config.problems import InvalidLabError, Problem, explain
 from edgeprov.config.settings import EngineNames
 from edgeprov.platforms.arch import Arch
 from edgeprov.sources.files import CommitUrl
+from edgeprov.util import documents
 from edgeprov.util.fields import AnyCase, OneOrMore, StrictModel, Text, matching, unknown_name
 
 _BUILT_IN = Path(__file__).parent.parent / "profiles"
@@ -149,7 +150,7 @@ def _load(name: str, unread: dict[str, Path], profiles: dict[str, Profile]) -> N
         return InvalidLabError([Problem(str(path), key, cause)])
 
     try:
-        data = yaml.load(path.read_bytes(), _Loader)
+        data = documents.load_yaml(path, _Loader)
     except yaml.YAMLError as error:
         cause = f"The file is not valid YAML: {' '.join(str(error).split())}"
         raise refuse("", cause) from error

@@ -16,6 +16,7 @@ from edgeprov.platforms.arch import Arch, System
 from edgeprov.platforms.releases import Codename
 from edgeprov.sources.alternatives import File, Url, by_key
 from edgeprov.transport.host_keys import HostKey
+from edgeprov.util import documents
 from edgeprov.util.fields import (
     AnyCase,
     BoardPath,
@@ -108,6 +109,10 @@ def _command(text: str) -> str:
 def _task_file(path: Path) -> Path:
     if not path.is_file():
         raise ValueError(f"{path} is not a file. Name a YAML file of Ansible tasks.")
+    try:
+        documents.read_yaml(path)
+    except documents.OversizedError as error:
+        raise ValueError(str(error)) from error
     return path
 
 

@@ -12,6 +12,7 @@ from edgeprov.config import lockfile
 from edgeprov.config.problems import InvalidLabError, Problem, explain
 from edgeprov.engines.registry import ENGINES
 from edgeprov.sources.files import LocalFile
+from edgeprov.util import documents
 from edgeprov.util.fields import StrictModel, Text, unknown_name
 from edgeprov.util.hashing import fingerprint
 from edgeprov.util.text import sentences
@@ -84,7 +85,7 @@ def read_file(file: Path) -> Tuning:
 
     within = ""
     try:
-        data = yaml.safe_load(file.read_bytes())
+        data = documents.load_yaml(file)
         if isinstance(data, dict) and isinstance(found := data.get("version"), int) and found > 1:
             raise refuse("version", f"The file has format {found}. Upgrade edgeprov.")
         tuning, within = Tuning.model_validate(data, context=file.parent), "options."

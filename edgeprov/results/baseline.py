@@ -1,6 +1,5 @@
 """The earlier run that `--against` names."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 from edgeprov.config.problems import explain
 from edgeprov.results.history import Entry
 from edgeprov.results.report import BoardReport, Report
-from edgeprov.util import file_types
+from edgeprov.util import documents, file_types, limits
 from edgeprov.util.errors import InputError
 
 
@@ -49,13 +48,14 @@ def _of_file(file: Path) -> list[Entry]:
     if not file.is_file():
         raise InputError(f"--against: There is no file {file}. {advice}")
     not_a_report = f"--against: {file} is not a report of bench."
+    budget = documents.Budget(file, limits.BASELINE_VALUES, limits.BASELINE_BYTES)
     try:
-        report = Report.model_validate(json.loads(file.read_bytes()))
+        report = Report.model_validate(documents.load_json(file, budget))
     except ValidationError as error:
         key, path, cause = next(explain(error))
         cause = ": ".join(filter(None, [key + path, cause]))
         raise InputError(f"{not_a_report} {cause} {advice}") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         if file_types.of(file) == file_types.LFS_POINTER:
             raise InputError(f"{not_a_report} {file_types.explain(file)}") from error
         raise InputError(f"{not_a_report} It is not valid JSON: {error}. {advice}") from error

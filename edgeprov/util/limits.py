@@ -4,6 +4,17 @@ from edgeprov.util.errors import InputError
 
 BOARDS = 2000
 """The most boards in one run."""
+HOSTS = 50_000
+"""The most hosts in an inventory, boards or not."""
+DOCUMENT_BYTES = 16 << 20
+DOCUMENT_VALUES = 500_000
+DOCUMENT_DEPTH = 50
+"""These three hold for each file of YAML or JSON that users write, with its aliases written out."""
+VARIABLE_VALUES = 50_000
+"""How many values one of edgeprov's variables may hold, or read through its templates."""
+BASELINE_BYTES = 128 << 20
+BASELINE_VALUES = 4_000_000
+"""These two hold for the report that `bench --against` reads."""
 ARCHIVE_BYTES = 1 << 30
 UNPACKED_BYTES = 8 << 30
 DOWNLOAD_BYTES = 8 << 30

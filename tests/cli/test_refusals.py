@@ -82,7 +82,7 @@ def test_an_earlier_report_is_replaced(cold_lab):
     [
         ("inventory/group_vars/all.yml", "edgeprov_env: {A: !!binary aGk=}", "Put it in quotes"),
         ("inventory/group_vars/all.yml", "edgeprov_env: {A: 2026-01-02 10:00:00}", "in quotes"),
-        ("edgeprov.lock", "[" * 100_000, "edgeprov.lock: The file is not valid JSON"),
+        ("edgeprov.lock", "[" * 100_000, "edgeprov.lock: Lists and mappings are nested more"),
     ],
     ids=["binary", "time", "deep"],
 )

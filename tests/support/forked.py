@@ -7,9 +7,12 @@ import gc
 import multiprocessing
 import os
 import pkgutil
+import resource
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import psutil
 
 import edgeprov.cli
 import edgeprov.steps
@@ -41,6 +44,13 @@ def run(arguments, folder, env, prepare=None):
         process.start()
         process.join()
         return process.exitcode, *(file.read_text() for file in outputs)
+
+
+def set_caps(more_bytes, cpu_seconds):
+    """Limit this process's CPU time, and the memory that it may take on top of what it has."""
+    most_bytes = psutil.Process().memory_info().vms + more_bytes
+    resource.setrlimit(resource.RLIMIT_AS, (most_bytes, most_bytes))
+    resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
 
 
 def _main(arguments, folder, env, outputs, prepare):

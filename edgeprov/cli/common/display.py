@@ -47,6 +47,7 @@ def print_report(report: Report, as_json: bool, show: Callable[[Report], None]) 
         for board in report.boards:
             outcome = "\n    ".join([board.error or board.status, *board.notes])
             run_log.current.write(f"{board.label}: {outcome}")
+    report = Report.model_validate(masking.mask_fields(report.model_dump()))
     if as_json:
         print(report.model_dump_json(indent=2))
     else:

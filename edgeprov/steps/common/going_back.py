@@ -6,7 +6,7 @@ from edgeprov.board.environment import Environment
 from edgeprov.board.facts import Facts
 from edgeprov.board.records import Manifest
 from edgeprov.board.stored_generations import StoredGeneration, StoredGenerations
-from edgeprov.steps.common import commands, probing, services
+from edgeprov.steps.common import commands, earlier_secrets, probing, services
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 
@@ -46,6 +46,7 @@ def clock_changes(facts: Facts, manifest: Manifest) -> list[ClockSetting]:
 
 def switch_to(session: BoardSession, target: StoredGeneration) -> None:
     facts, environment = session.facts, Environment.of(session.prefix, target.manifest)
+    earlier_secrets.register(session.board, target.manifest)
     commands.set_clocks(session, clock_changes(facts, target.manifest))
     commands.write_files(session, system_files.choose(environment, facts).pending(facts))
     # The switch comes after those, so that an interrupted rollback can be repeated.

@@ -10,9 +10,10 @@ from edgeprov.builds.cache import Cache
 from edgeprov.config.board import Board
 from edgeprov.config.settings import DriverPackage
 from edgeprov.plan import partial
+from edgeprov.steps.common import earlier_secrets
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport import shell
-from edgeprov.util import masking, stat_cache
+from edgeprov.util import stat_cache
 from edgeprov.util.errors import EdgeprovError
 
 _FROM_CONTENTS = (
@@ -41,9 +42,7 @@ def update_facts(session: BoardSession, quick: bool = False) -> Facts:
     """Update the session's facts, whatever the board turns out to be."""
     facts = session.state.facts = read_facts(session, quick=quick)
     session.state.probed = True
-    session.state.secret_variables += facts.manifest.secret_variables
-    for name in facts.manifest.secret_variables:  # The vault may hold another value by now.
-        masking.register(facts.manifest.variables.get(name, ""))
+    earlier_secrets.register(session.board, facts.manifest)
     session.report.generation, session.report.abi = facts.live, facts.abi
     return facts
 

@@ -33,8 +33,6 @@ class State(BaseModel):
     before_deploy: str
     after_deploy: str
     """These four settings are copied here for tasks that do not validate the board's variables."""
-    secret_variables: list[str] = []
-    """The names of the secrets in each generation that was live during this run."""
     proofs: dict[str, Proof] = {}
     app_checks: dict[str, AppCheck] = {}
     failures: dict[str, str] = {}
