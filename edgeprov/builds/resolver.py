@@ -3,7 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edgeprov.builds.bundle import Bundle
 from edgeprov.builds.cache import ArtifactMetadata, Cache
@@ -32,6 +32,8 @@ class ArtifactResolver:
     signing_key: str | None = None
     apt_mirror: str | None = None
     """The first place where a build looks for Debian's files."""
+    failed: dict[str, EdgeprovError] = field(default_factory=dict)
+    """The builds that have failed in this step, by their keys. They are not made again."""
 
     def is_cached(self, build: Build) -> bool:
         """Whether the controller's cache has a valid copy that may be used."""

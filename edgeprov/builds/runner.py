@@ -43,6 +43,15 @@ class BuildRunner:
 
         Its dependencies must be in the cache.
         """
+        if earlier := self.resolver.failed.get(build.key):
+            raise earlier
+        try:
+            return self._ensure(build)
+        except EdgeprovError as error:
+            self.resolver.failed[build.key] = error
+            raise
+
+    def _ensure(self, build: Build) -> bool:
         cache = self.resolver.cache
         with self._context(build) as ctx:
             if self.resolver.is_cached(build):

@@ -1,6 +1,8 @@
 """The `models` command: each engine's models, converted and checked on the controller alone."""
 
+import contextlib
 import json
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from pydantic import BaseModel
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.builds.cache import Cache
 from edgeprov.builds.recipe import Build
+from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.cli import plan
 from edgeprov.cli.common import display
@@ -54,12 +57,14 @@ class ModelsReport(BaseModel):
 def main(lab: Lab, *, dry_run: bool, as_json: bool) -> int:
     if dry_run:
         return plan.main(lab, offline=True, as_json=as_json)
-    report = _convert(lab.boards)
+    report = ModelsReport(models=[])
+    for model in _convert(lab.boards):
+        report.models.append(model)
+        if not as_json:
+            display.show_lines(model.title, model.lines())
+            sys.stdout.flush()  # The next conversion may take minutes.
     if as_json:
         print(json.dumps(masking.mask_fields(report.model_dump(mode="json")), indent=2))
-    else:
-        for model in report.models:
-            display.show_lines(model.title, model.lines())
     return int(any(model.error for model in report.models))
 
 
@@ -72,7 +77,8 @@ class _Conversion:
     build: Build
 
 
-def _convert(boards: list[Board]) -> ModelsReport:
+def _convert(boards: list[Board]) -> Iterator[ModelReport]:
+    """Convert each model, and yield its report as soon as that is complete."""
     conversions: dict[str, _Conversion] = {}
     reports: dict[str, ModelReport] = {}
     for board in boards:
@@ -84,10 +90,14 @@ def _convert(boards: list[Board]) -> ModelsReport:
     steps = [step for each in conversions.values() for step in each.build.with_dependencies()]
     prerequisites.install(prerequisites.missing(p for step in steps for p in step.prerequisites))
     cache = Cache.default()
-    with display.progress("Converting"), file_locks.using_cache(cache.root, "models"):
+    failed: dict[str, EdgeprovError] = {}
+    with contextlib.ExitStack() as held:
+        with display.progress("Opening the cache"):
+            held.enter_context(file_locks.using_cache(cache.root, "models"))
         for key, conversion in conversions.items():
-            _fill_in(reports[key], conversion, cache)
-    return ModelsReport(models=list(reports.values()))
+            with display.progress("Converting"):
+                _fill_in(reports[key], conversion, resolver_for(conversion.board, cache, failed))
+            yield reports[key]
 
 
 def _conversions(board: Board) -> Iterator[_Conversion]:
@@ -96,8 +106,8 @@ def _conversions(board: Board) -> Iterator[_Conversion]:
             yield _Conversion(board, engine, board.model(name), setup.model)
 
 
-def _fill_in(report: ModelReport, conversion: _Conversion, cache: Cache) -> None:
-    resolver = resolver_for(conversion.board, cache)
+def _fill_in(report: ModelReport, conversion: _Conversion, resolver: ArtifactResolver) -> None:
+    cache = resolver.cache
     try:
         for step in resolver.resolve([conversion.build]):
             BuildRunner(resolver).ensure(step)

@@ -220,8 +220,8 @@ class Scores:
         if Scores([constant] * values.size).unexpected(expect):
             return None
         return (
-            f"The reference cannot tell right from wrong: an output that is {constant:.3g} "
-            f"everywhere would pass, within {limits.max():.3g}."
+            f"This input cannot test the model: an output that is {constant:.3g} everywhere "
+            f"would pass, within {limits.max():.3g}."
         )
 
 

@@ -30,7 +30,7 @@ def element_type(name: str) -> np.dtype[Any]:
     return np.dtype(getattr(ml_dtypes, name, name))
 
 
-def store(values: Array, spec: Spec) -> Array:
+def store(values: Array, spec: Spec, key: str = "input") -> Array:
     """Convert values to a tensor's type. Floats are quantised if the tensor is quantised."""
     stored = element_type(spec.dtype)
     if spec.quantisation and values.dtype.kind == "f":
@@ -41,8 +41,8 @@ def store(values: Array, spec: Spec) -> Array:
         result = values.astype(stored)
     if is_integer(spec.dtype) and result.tolist() != values.tolist():
         raise EdgeprovError(
-            f"The model's input has values that {spec.dtype} cannot hold. Declare "
-            "input.quantisation, such as {scale: 0.00392157} for pixels from 0 to 255."
+            f"The model's {key} has values that {spec.dtype} cannot hold. Declare "
+            f"{key}.quantisation, such as {{scale: 0.00392157}} for pixels from 0 to 255."
         )
     return result
 
@@ -77,7 +77,7 @@ def load(file: Path, spec: Spec) -> Array:
 def read_npy(file: Path, key: str) -> Array:
     try:
         with file.open("rb") as stream:
-            values = np.atleast_1d(np.lib.format.read_array(stream))
+            values = np.asarray(np.lib.format.read_array(stream))
     except ValueError as error:
         found = file_types.explain(file, fix=f"NumPy says: {error}")
         raise EdgeprovError(f"The model's {key} is not a .npy file of numbers. {found}") from error

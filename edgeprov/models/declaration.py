@@ -189,8 +189,8 @@ class Declaration(StrictModel):
 def stronger_input(expect: Expect) -> str:
     """Say what to set if a model's output for the present input can prove nothing."""
     advice = (
-        "So this input cannot test the model. Declare the model with an input on which it finds "
-        "something, in input.image or input.tensor."
+        "Declare the model with an input in which it finds something, in input.image or "
+        "input.tensor."
     )
     return f"{advice} Or lower expect.tolerance." if expect.tolerance else advice
 

@@ -13,23 +13,23 @@ from edgeprov.util import file_types
 from edgeprov.util.errors import EdgeprovError
 
 
-def write(declared: Input, spec: Spec, file: Path, out: Path) -> Array:
+def write(declared: Input, spec: Spec, file: Path, out: Path, key: str = "input") -> Array:
     """Write the first input."""
-    save(out / INPUT, values := read(declared, spec, file))
+    save(out / INPUT, values := read(declared, spec, file, key))
     if not declared.tensor:
         Image.open(file).convert("RGB").save(out / PICTURE)  # For programs that preprocess it.
     return values
 
 
-def read(declared: Input, spec: Spec, file: Path) -> Array:
+def read(declared: Input, spec: Spec, file: Path, key: str = "input") -> Array:
     """Read the declared .npy file or picture, as the model stores it."""
     if declared.tensor:
-        return read_tensor(file, spec)
-    values = _read_picture(file, declared, spec)
+        return read_tensor(file, spec, key)
+    values = _read_picture(file, declared, spec, key)
     is_normalised = declared.model_fields_set & {"mean", "std"}
     if spec.dtype == "uint8" and not (spec.quantisation or is_normalised):
         values = np.rint(values * 255)
-    return store(values, spec)
+    return store(values, spec, key)
 
 
 def load_all(folder: Path) -> list[Array]:
@@ -63,39 +63,41 @@ def seeded(spec: Spec, seed: int) -> Array:
     return store(np.asarray(random.integers(0, 2, spec.shape)), spec)
 
 
-def read_tensor(file: Path, spec: Spec) -> Array:
-    values = read_npy(file, "input.tensor")
-    if (shape := list(values.shape)) != spec.shape:
-        raise EdgeprovError(f"The model's input.tensor has the shape {shape}, not {spec.shape}.")
-    return store(values, spec)
+def read_tensor(file: Path, spec: Spec, key: str = "input") -> Array:
+    """Read a .npy file. A scalar and a list of one value stand for each other."""
+    values = read_npy(file, f"{key}.tensor")
+    shape = list(values.shape)
+    if (shape or [1]) != (spec.shape or [1]):
+        raise EdgeprovError(f"The model's {key}.tensor has the shape {shape}, not {spec.shape}.")
+    return store(values.reshape(spec.shape), spec, key)
 
 
-def _read_picture(file: Path, declared: Input, spec: Spec) -> Array:
+def _read_picture(file: Path, declared: Input, spec: Spec, key: str) -> Array:
     try:
         image = Image.open(file).convert("RGB")
     except OSError as error:
         found = file_types.explain(file, fix="Give a complete PNG or JPEG file.")
-        raise EdgeprovError(f"The model's input.image is not a picture. {found}") from error
+        raise EdgeprovError(f"The model's {key}.image is not a picture. {found}") from error
     match spec.layout, spec.shape:
         case "nchw", [1, 3, height, width]:
-            channels_first = _pixels(image, declared, width, height).transpose(0, 3, 1, 2)
+            channels_first = _pixels(image, declared, width, height, key).transpose(0, 3, 1, 2)
             return np.ascontiguousarray(channels_first)
         case "nhwc", [1, height, width, 3]:
-            return _pixels(image, declared, width, height)
+            return _pixels(image, declared, width, height, key)
     usual = "[1, HEIGHT, WIDTH, 3]" if spec.layout == "nhwc" else "[1, 3, HEIGHT, WIDTH]"
     raise EdgeprovError(
-        f"A picture makes an input of {usual}, not {spec.shape}. Give input.layout or input.tensor."
+        f"A picture makes an input of {usual}, not {spec.shape}. Give {key}.layout or {key}.tensor."
     )
 
 
-def _pixels(image: Image.Image, declared: Input, width: int, height: int) -> Array:
+def _pixels(image: Image.Image, declared: Input, width: int, height: int, key: str) -> Array:
     scaled = (width, height)
     if short := declared.short_side:
         scaled = (image.width * short // min(image.size), image.height * short // min(image.size))
     if scaled[0] < width or scaled[1] < height:
         raise EdgeprovError(
             f"A picture with a short side of {short} is too small to crop {width}x{height} from. "
-            "Raise input.short_side."
+            f"Raise {key}.short_side."
         )
     left, top = (scaled[0] - width) // 2, (scaled[1] - height) // 2
     image = image.resize(scaled, Image.Resampling.BICUBIC)

@@ -88,11 +88,10 @@ class Model:
         return fetched
 
     def _make(self, ctx: BuildContext) -> None:
-        from edgeprov.models import prepare  # Imported late, because ONNX loads slowly.
+        from edgeprov.models import feeding, prepare  # Imported late, because ONNX loads slowly.
 
-        prepare.prepare(
-            self.declared, {prepare.PHOTOGRAPH: _PHOTOGRAPH} | self._fetch(ctx), ctx.out
-        )
+        files = {feeding.PHOTOGRAPH: _PHOTOGRAPH} | self._fetch(ctx)
+        prepare.prepare(self.declared, files, ctx.out)
 
 
 def read_references(folder: Path) -> list[Scores]:

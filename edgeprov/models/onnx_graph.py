@@ -97,10 +97,17 @@ class OnnxGraph:
     def input_names(self) -> list[str]:
         return list(self._inputs)
 
-    def fix_input(self, name: str, shape: list[int] | None, key: str) -> Spec:
-        """Give an input its declared shape, or else usual sizes for its open dimensions."""
+    def _shape(self, name: str) -> list[int | None]:
+        dimensions = self._inputs[name].type.tensor_type.shape.dim
+        return [each.dim_value if each.dim_value > 0 else None for each in dimensions]
+
+    def has_open_dimensions(self, name: str) -> bool:
+        return None in self._shape(name)
+
+    def describe_input(self, name: str, shape: list[int] | None, key: str) -> Spec:
+        """Describe an input with its declared shape, or else usual sizes for open dimensions."""
         fed = self._inputs[name].type.tensor_type
-        own = [each.dim_value if each.dim_value > 0 else None for each in fed.shape.dim]
+        own = self._shape(name)
         if shape is None:
             shape = fixed_shape(own)
             if None in own:
@@ -110,14 +117,19 @@ class OnnxGraph:
             raise EdgeprovError(
                 f"The model's input {name!r} has the shape {own}. Correct {key}.shape."
             )
-        for dimension, size in zip(fed.shape.dim, shape, strict=True):
-            dimension.dim_value = size
         return Spec(dtype=onnx.helper.tensor_dtype_to_np_dtype(fed.elem_type).name, shape=shape)
 
     def run(self, inputs: list[Array]) -> list[Result]:
-        """Save the model and run it. The shapes of all its tensors are written beside it."""
+        """Run the model, and save it with these inputs' shapes. Its outline is written beside it.
+
+        It runs as its maker left it. With fixed shapes, ONNX Runtime would also check the
+        branches that these inputs never take.
+        """
+        outputs, outline = _run(self._model, inputs)
+        for value, values in zip(self._inputs.values(), inputs, strict=True):
+            for dimension, size in zip(value.type.tensor_type.shape.dim, values.shape, strict=True):
+                dimension.dim_value = size
         onnx.save(self._model, self._file)
-        outputs, outline = run(self._file, inputs)
         self._file.with_name(OUTLINE).write_text(outline.model_dump_json())
         return [
             Result(values, Spec(dtype=values.dtype.name, shape=list(values.shape)), step)
@@ -152,10 +164,13 @@ def _output_steps(graph: onnx.GraphProto) -> Iterator[float | None]:
 
 def run(file: Path, inputs: list[Array]) -> tuple[list[Array], Outline]:
     """Run a model. Returns its outputs, and the actual shape of every tensor."""
+    return _run(onnx.load(file, load_external_data=False), inputs)
+
+
+def _run(model: onnx.ModelProto, inputs: list[Array]) -> tuple[list[Array], Outline]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime sends telemetry by default.
     import onnxruntime
 
-    model = onnx.load(file, load_external_data=False)
     graph = model.graph
     operators = {name: node.op_type for node in graph.node for name in node.output if name}
     outputs = [value.name for value in graph.output]
@@ -175,4 +190,5 @@ def run(file: Path, inputs: list[Array]) -> tuple[list[Array], Outline]:
         sizes = [None] * len(shape) if operator in _SIZED_BY_DATA else shape
         quantised = operator.startswith(_QUANTISED)
         tensors.append(Tensor(name=value.name, shape=sizes, quantised=quantised))
+    del graph.output[len(outputs) :]
     return [np.asarray(each) for each in results[: len(outputs)]], Outline(tensors=tensors)

@@ -1,26 +1,19 @@
 """Preparing a declared model: its files, its inputs, its tensors and the right outputs."""
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
-from edgeprov.models import buffers, inputs, resnet18
+from edgeprov.models import buffers, resnet18
 from edgeprov.models.answers import Scores, answer_of, compare
 from edgeprov.models.buffers import Array, Result
-from edgeprov.models.declaration import FILES, Declaration, Input, stronger_input
-from edgeprov.models.file_names import INPUT, ONNX, REFERENCE, numbered
+from edgeprov.models.declaration import FILES, Declaration, stronger_input
+from edgeprov.models.feeding import Feed
+from edgeprov.models.file_names import ONNX, REFERENCE, numbered
 from edgeprov.models.onnx_graph import OnnxGraph
-from edgeprov.models.tensors import Declared, Layout, Precision, Signature, Spec
+from edgeprov.models.tensors import Declared, Precision, Signature, Spec
 from edgeprov.models.tflite_graph import TfliteGraph
 from edgeprov.util import limits
 from edgeprov.util.errors import EdgeprovError
-from edgeprov.util.fields import unknown_name
-
-PHOTOGRAPH = "photograph"
-"""The key of the default picture, among a model's files."""
-
-_CHANNELS_LAST = ("tflite", "rknn")
-"""The formats whose usual layout is NHWC."""
 
 
 def prepare(declared: Declaration, files: dict[str, Path], out: Path) -> None:
@@ -57,10 +50,23 @@ def _run(
     out: Path,
 ) -> None:
     """Make the inputs, and run the model on the controller for its right outputs."""
-    specs, values = [], []
-    for index, (name, key, given) in enumerate(_match_inputs(declared, graph.input_names)):
-        specs.append(spec := given.completed(key, graph.fix_input(name, given.shape, key)))
-        values.append(_write_input(declared, key, index, spec, files, out))
+    feed = Feed(declared, files, out)
+    feed.add_all(graph)
+    try:
+        results = _results(graph, feed.values, declared)
+        references = _checked(origin, results, declared)
+    except EdgeprovError as error:
+        raise EdgeprovError(feed.with_guesses(str(error))) from error
+    Signature.of(feed.specs, [result.spec for result in results]).write(out)
+    if "expect.tensor" in files:
+        _require_agreement(origin, references[0], declared, files["expect.tensor"])
+    for index, reference in enumerate(references):
+        (out / numbered(REFERENCE, index)).write_bytes(reference.to_json())
+
+
+def _results(
+    graph: OnnxGraph | TfliteGraph, values: list[Array], declared: Declaration
+) -> list[Result]:
     first, *others = graph.run(values)
     results = [Result(first.values, declared.output.completed("output", first.spec), first.step)]
     for number, result in enumerate(others, start=2):
@@ -71,62 +77,20 @@ def _run(
             f"The model's outputs take {limits.size(size)}, and edgeprov compares at most "
             f"{limits.size(limits.MODEL_OUTPUT_BYTES)}. Use a smaller input."
         )
-    Signature.of(specs, [result.spec for result in results]).write(out)
-    references = _checked(origin, results, declared)
-    if "expect.tensor" in files:
-        _require_agreement(origin, references[0], declared, files["expect.tensor"])
-    for index, reference in enumerate(references):
-        (out / numbered(REFERENCE, index)).write_bytes(reference.to_json())
+    return results
 
 
 def _rely_on_declaration(declared: Declaration, files: dict[str, Path], out: Path) -> None:
     """Prepare a model that the controller cannot run."""
     spec = declared.input.completed("input", declared.input.as_spec())
-    _write_input(declared, "input", 0, spec, files, out)
+    Feed(declared, files, out).add("input", spec)
     if "expect.tensor" in files:
         values = buffers.read_npy(files["expect.tensor"], "expect.tensor")
-        shape = declared.output.shape or list(values.shape)
+        shape = declared.output.shape or list(values.shape) or [1]
         output = declared.output.model_copy(update={"shape": shape}).as_spec()
         Signature(input=spec, output=output).write(out)
         [reference] = _checked("expect.tensor", [_expected(values, output)], declared)
         (out / REFERENCE).write_bytes(Scores(reference.values, output).to_json())
-
-
-def _match_inputs(declared: Declaration, names: list[str]) -> Iterator[tuple[str, str, Input]]:
-    """Yield the name of each of the model's inputs, its key in the declaration, and that value."""
-    if not names:
-        raise EdgeprovError("The model has no input, so nothing can be tested with it.")
-    for name in declared.inputs:
-        if name not in names:
-            raise EdgeprovError(f"The model's `inputs`: {unknown_name('input', name, names)}")
-    if names[0] in declared.inputs and (len(names) == 1 or declared.input.model_fields_set):
-        raise EdgeprovError(
-            f"The model's `input` is for {names[0]!r}. Move the keys of inputs.{names[0]} there."
-        )
-    for index, name in enumerate(names):
-        if index == 0 and name not in declared.inputs:
-            yield name, "input", declared.input
-        else:
-            yield name, f"inputs.{name}", declared.inputs.get(name, Input())
-
-
-def _write_input(
-    declared: Declaration, key: str, index: int, spec: Spec, files: dict[str, Path], out: Path
-) -> Array:
-    """Write one input, and set its layout. Without a file, it is the photograph or seeded."""
-    given = declared.all_inputs.get(key, Input())
-    usual: Layout = "nhwc" if declared.format in _CHANNELS_LAST else "nchw"
-    as_picture = None if given.tensor else inputs.picture_layout(spec, usual)
-    if len(spec.shape) == 4:
-        spec.layout = spec.layout or as_picture or usual
-    file = files.get(f"{key}.tensor") or files.get(f"{key}.image") or files[PHOTOGRAPH]
-    # A declared answer is the answer for the photograph, and never for seeded values.
-    is_declared = given.tensor or given.describes_a_picture
-    if index == 0 and (is_declared or as_picture or declared.expect.has_answer):
-        return inputs.write(given, spec, file, out)
-    values = inputs.read(given, spec, file) if is_declared else inputs.seeded(spec, seed=index)
-    buffers.save(out / numbered(INPUT, index), values)
-    return values
 
 
 def _expected(values: Array, output: Spec) -> Result:
@@ -147,9 +111,7 @@ def _checked(origin: str, results: list[Result], declared: Declaration) -> list[
         raise EdgeprovError(f"In {origin}, {mismatch}. Check the model's input and expect.top1.")
     weakness = answer_of(outputs).weakness(declared.expect, "fp32")
     if weakness and declared.must_be_provable:
-        raise EdgeprovError(
-            f"{weakness} The reference is {origin}. {stronger_input(declared.expect)}"
-        )
+        raise EdgeprovError(f"{weakness} {stronger_input(declared.expect)}")
     return outputs
 
 

@@ -32,8 +32,11 @@ class TfliteGraph:
     def inputs(self) -> list[Spec]:
         return [*map(_spec, self._interpreter.get_input_details())]
 
-    def fix_input(self, name: str, shape: list[int] | None, key: str) -> Spec:
-        """Describe an input. A .tflite file has a size for every dimension, even an open one."""
+    def has_open_dimensions(self, name: str) -> bool:
+        """A .tflite file has a size for every dimension, even an open one."""
+        return False
+
+    def describe_input(self, name: str, shape: list[int] | None, key: str) -> Spec:
         return self.inputs[self.input_names.index(name)]
 
     @property
@@ -51,7 +54,9 @@ class TfliteGraph:
         try:
             interpreter.allocate_tensors()
             for tensor, values in zip(interpreter.get_input_details(), inputs, strict=True):
-                interpreter.set_tensor(tensor["index"], values)
+                # onnx2tf turns a scalar into a list of one value.
+                fitted = values.reshape(tensor["shape"]) if values.ndim == 0 else values
+                interpreter.set_tensor(tensor["index"], fitted)
             interpreter.invoke()
         except (RuntimeError, ValueError) as error:
             cause = " ".join(str(error).split())

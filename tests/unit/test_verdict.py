@@ -102,7 +102,7 @@ def test_the_tolerance_follows_the_size_of_the_reference(scale):
 def test_a_reference_that_a_constant_output_would_match_proves_nothing(reference, expect):
     smoke = verdict(reference=reference, expect=expect, data=data(*reference))
     assert smoke.verdict == "unproven"
-    assert "cannot tell right from wrong" in smoke.cause
+    assert "This input cannot test the model" in smoke.cause
 
 
 def test_a_near_empty_output_is_neither_wrong_nor_a_proof():

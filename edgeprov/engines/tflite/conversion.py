@@ -11,7 +11,7 @@ import onnx
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext, CommandError
 from edgeprov.engines import smoke_program
-from edgeprov.engines.tflite import repairs
+from edgeprov.engines.tflite import input_types, repairs
 from edgeprov.models import buffers, inputs, onnx_graph, tflite_graph
 from edgeprov.models.answers import Scores, answer_of, compare
 from edgeprov.models.buffers import Array, Result
@@ -48,8 +48,10 @@ def from_onnx(declared: Declaration, convert: Command, ctx: BuildContext) -> Non
     outline = Outline.model_validate_json((folder / OUTLINE).read_text())
     refuse([*dynamic_shapes(outline), *_run_onnx2tf(outline, convert, ctx)], _REMEDY)
     values = input_values(folder, from_onnx=True)
+    converted = ctx.folder / "converted/model_float32.tflite"
+    input_types.narrow(converted)
     try:
-        repairs.apply(ctx.folder / "converted/model_float32.tflite", file, values)
+        repairs.apply(converted, file, values)
     except EdgeprovError as error:
         raise EdgeprovError(f"The converted model is broken. {error}\n{_REMEDY}") from error
     refuse(_newer_operators(file), _REMEDY)
@@ -81,9 +83,7 @@ def input_values(folder: Path, from_onnx: bool) -> list[Array]:
         return values
     pairs = zip(values, Signature.read(folder).inputs, strict=True)
     moved = [channels_last(each) if _is_transposed(spec) else each for each, spec in pairs]
-    # onnx2tf narrows these two types, which GPUs do not have.
-    narrower = {"int64": "int32", "float64": "float32"}
-    return [each.astype(narrower.get(each.dtype.name, each.dtype), order="C") for each in moved]
+    return [*map(input_types.narrowed, moved)]
 
 
 def _is_transposed(spec: Spec) -> bool:

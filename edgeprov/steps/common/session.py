@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edgeprov.board.facts import Facts
 from edgeprov.builds.cache import Cache
@@ -18,6 +18,7 @@ from edgeprov.steps.common.state import State
 from edgeprov.transport import labgrid_place, power
 from edgeprov.transport.lease import leased
 from edgeprov.transport.shell import Shell
+from edgeprov.util.errors import EdgeprovError
 
 
 @dataclass
@@ -28,6 +29,7 @@ class BoardSession:
     state: State
     cycle_power: Callable[[], None] | None = None
     """Switches the board off and on. Only a run that holds the board lock may do that."""
+    failed_builds: dict[str, EdgeprovError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.state.probed:
@@ -50,7 +52,7 @@ class BoardSession:
         return make_plan(self.board, self.facts) if self.state.probed else offline_plan(self.board)
 
     def resolver(self) -> ArtifactResolver:
-        return resolver_for(self.board, self.cache)
+        return resolver_for(self.board, self.cache, self.failed_builds)
 
     @contextlib.contextmanager
     def exclusive(self, purpose: str, dry_run: bool = False) -> Iterator[None]:

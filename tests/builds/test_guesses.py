@@ -1,0 +1,126 @@
+"""Inputs that edgeprov chooses or gets for a model. ONNX Runtime and onnx2tf are the real ones."""
+
+import re
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto
+
+from edgeprov.engines.tflite import model as tflite_model
+from edgeprov.util.errors import EdgeprovError
+from support import models
+from support.lab import board_of, make
+from support.models import graph_of, saved
+
+
+@pytest.fixture(autouse=True)
+def _warm(lab):
+    """Gives `cache` the converter's environment."""
+
+
+def declared(graph, **keys):
+    return board_of(edgeprov_models={"own": {"graph": graph, **keys}}).model("own")
+
+
+def tensor(folder, name, values):
+    np.save(folder / f"{name}.npy", values)
+    return {"tensor": str(folder / f"{name}.npy")}
+
+
+def test_a_guessed_shape_is_named_with_its_key(cache, tmp_path):
+    """Like a text recogniser, the model takes only one height, and does not say so."""
+    constants = {"rows": np.ones((48, 1), "f4")}
+    model = graph_of([("Mul", "x rows", "y", {})], {"x": ("n", 3, "h", "w")}, ["y"], constants)
+    file = saved(tmp_path / "m.onnx", model)
+    with pytest.raises(EdgeprovError, match=r"\[1, 3, 224, 224\] for 'x'. Set input.shape"):
+        make(cache, declared(file).build)
+    make(cache, declared(file, input={"shape": [1, 3, 48, 320]}).build)
+    with pytest.raises(EdgeprovError, match="ONNX Runtime cannot run") as refusal:
+        make(cache, declared(file, input={"shape": [1, 3, 50, 320]}).build)
+    assert "guess" not in str(refusal.value)
+
+
+def with_a_rate():
+    """Like a voice detector, the model has an int64 scalar. It also has a float one."""
+    nodes = [
+        ("Sub", "rate lowest", "above", {}),
+        ("Cast", "above", "real", {"to": TensorProto.FLOAT}),
+        ("Log", "real", "logarithm", {}),
+        ("Mul", "samples logarithm", "scaled", {}),
+        ("Mul", "scaled gain", "y", {}),
+    ]
+    inputs = {"samples": (1, "length"), "rate": (), "gain": ()}
+    model = graph_of(nodes, inputs, ["y"], {"lowest": np.array(4000)})
+    model.graph.input[1].type.tensor_type.elem_type = TensorProto.INT64
+    del model.graph.value_info[:]
+    return onnx.shape_inference.infer_shapes(model)
+
+
+def test_seeded_values_are_named_with_their_key(cache, tmp_path):
+    with pytest.raises(EdgeprovError, match=r"NaN(.|\n)*for 'rate'. Set inputs.rate.tensor"):
+        make(cache, declared(saved(tmp_path / "m.onnx", with_a_rate())).build)
+
+
+def test_scalars_and_int64_reach_the_board_and_a_tensor_gives_its_shape(cache, tmp_path):
+    samples = np.arange(5, dtype="f4")[np.newaxis]
+    model = declared(
+        saved(tmp_path / "m.onnx", with_a_rate()),
+        input=tensor(tmp_path, "samples", samples),
+        inputs={"rate": tensor(tmp_path, "rate", 16000), "gain": tensor(tmp_path, "gain", 2.0)},
+    )
+    make(cache, build := tflite_model.build(model))
+    assert model.references(cache)[0].values == pytest.approx(samples[0] * np.log(12000) * 2)
+    sent = samples.tobytes() + np.int32(16000).tobytes() + np.float32(2).tobytes()
+    assert cache.read(build, "input.bin") == sent
+
+
+@pytest.mark.parametrize(
+    ("rate", "cause"),
+    [
+        ([1, 2], r"inputs.rate.tensor has the shape \[2\], not \[\]"),
+        (0.5, "inputs.rate has values that int64 cannot hold"),
+    ],
+)
+def test_an_unfit_tensor_is_named_by_its_own_key(cache, tmp_path, rate, cause):
+    file = saved(tmp_path / "m.onnx", with_a_rate())
+    with pytest.raises(EdgeprovError, match=cause):
+        make(cache, declared(file, inputs={"rate": tensor(tmp_path, "rate", rate)}).build)
+
+
+def test_an_input_past_the_limit_is_not_made(cache, tmp_path):
+    file = saved(tmp_path / "m.onnx", models.network(shape=("n", 3, "h", "w")))
+    with pytest.raises(EdgeprovError, match=r"more than 2 GiB. Correct input.shape"):
+        make(cache, declared(file, input={"shape": [1, 3, 10**6, 10**6]}).build)
+
+
+def test_a_near_empty_output_blames_the_input(cache, tmp_path):
+    """Like a text detector, the model finds nothing in the cat."""
+    nodes = [("Sub", "x threshold", "logits", {}), ("Sigmoid", "logits", "y", {})]
+    model = graph_of(nodes, {"x": (1, 3, 8, 8)}, ["y"], {"threshold": np.float32(17)})
+    file = saved(tmp_path / "m.onnx", model)
+    with pytest.raises(EdgeprovError, match=r"This input cannot test the model.*input\.image"):
+        make(cache, tflite_model.build(declared(file)))
+    strong = tensor(tmp_path, "x", np.linspace(0, 30, 192).reshape(1, 3, 8, 8))
+    make(cache, tflite_model.build(declared(file, input=strong)))
+
+
+def test_a_failed_conversion_runs_once_and_each_verdict_comes_at_once(lab, tmp_path):
+    """onnx2tf cannot convert the first model."""
+    model = graph_of([("Det", "x", "y", {})], {"x": (4, 5, 5)}, ["y"])
+    files = {
+        "odd": saved(tmp_path / "odd.onnx", model),
+        "plain": saved(tmp_path / "plain.onnx", models.network("Relu")),
+    }
+    lab.write(
+        edgeprov_engines=["tflite", "armnn", "acl"],
+        edgeprov_models=files,
+        edgeprov_tflite_model="odd",
+        edgeprov_armnn_model="odd",
+        edgeprov_acl_model=["odd", "plain"],
+    )
+    one_stream = "import os; os.dup2(1, 2); from edgeprov.cli.main import main; main()"
+    run = lab.run("python", "-c", one_stream, "models")
+    assert (run.status, run.stdout.count("refused: ")) == (1, 3), run.stdout
+    assert len(re.findall("odd for TensorFlow Lite: building", run.stdout)) == 1
+    assert run.stdout.index("refused: ") < run.stdout.index("the model plain")
