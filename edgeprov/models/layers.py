@@ -1,6 +1,5 @@
 """A simple ONNX network as a list of layers, for the engines that cannot read ONNX."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,12 +50,12 @@ class Layer:
 
 
 def read(
-    folder: Path, remedy: str, is_classifier: bool, lacking: Collection[str] = ()
+    folder: Path, remedy: str, lacking: Collection[str] = (), only_one_output: bool = False
 ) -> list[Layer]:
     """Read the layers from a prepared model's folder. `remedy` ends the message of a refusal.
 
     `lacking` names the operators that the engine's converter does not have.
-    The layers end in one output. Only a declared classifier may have others, which are dropped.
+    The layers end in the first output. With `only_one_output`, a model with more is refused.
     """
     outline = Outline.model_validate_json((folder / OUTLINE).read_text())
     shapes = {tensor.name: [size or 0 for size in tensor.shape] for tensor in outline.tensors}
@@ -66,15 +65,14 @@ def read(
         _rename(node, shapes)
     signature = Signature.read(folder)
     causes = [*unless_plain_float(outline), *several_inputs(signature)]
-    if signature.more_outputs and not is_classifier:
+    if signature.more_outputs and only_one_output:
         causes.append(f"The model has {len(signature.outputs)} outputs, and this test reads one.")
     known = [operator for operator in _OPERATORS if operator not in lacking]
     for cause in _unsupported(graph, known, constants, shapes):
         causes.append(f"edgeprov's converter {cause}.")
     refuse(causes, remedy)
 
-    # The layers get new names, because a model's own names may contain spaces.
-    names: dict[str, str] = defaultdict(lambda: f"layer{len(names)}")
+    names = _layer_names(graph)
     fed, result = outline.tensors[0].name, graph.output[0].name
     layers = [Layer("Input", names[fed], [], shapes[fed], [], [])]
     for node in graph.node:
@@ -83,6 +81,19 @@ def read(
         window, made = [values[0] for values in _window(node, constants)], node.output[0]
         layers.append(Layer(node.op_type, names[made], sources, shapes[made], tensors, window))
     return [*layers, Layer("Output", "output", [names[result]], shapes[result], [], [])]
+
+
+def output_names(content: bytes) -> list[str]:
+    """Return the name of the layer that makes each output of an ONNX file."""
+    graph = onnx.load_from_string(content).graph
+    names = _layer_names(graph)
+    return [names[output.name] for output in graph.output]
+
+
+def _layer_names(graph: onnx.GraphProto) -> dict[str, str]:
+    """Name each layer by its number, because a tensor's own name may contain spaces."""
+    names = {value.name: "layer0" for value in graph.input}
+    return names | {node.output[0]: f"layer{n}" for n, node in enumerate(graph.node, start=1)}
 
 
 def channels_last(tensor: Array) -> Array:
@@ -129,6 +140,8 @@ def _unsupported(
     """Describe each kind of thing in the graph that the converter cannot handle."""
     if unknown := sorted({node.op_type for node in graph.node} - set(known)):
         yield f"has no {', '.join(unknown)}. It has {', '.join(known)}"
+    if any(output.name in constants for output in graph.output):
+        yield "cannot take an output that is a constant"
     reported: set[tuple[str, str]] = set()
     for node in (node for node in graph.node if node.op_type in known):
         given = ({"transB": 0} if node.op_type == "Gemm" else {}) | _attributes(node)

@@ -35,8 +35,15 @@ class Baseline:
 
     def compare(self, board: BoardReport, share: float) -> None:
         earlier = {e.measurement.subject: e for e in self.entries if e.is_of(board)}
+        # An engine that has fallen back to the CPU is compared with what it did before that.
+        own_runs = {
+            e.measurement.subject[:2]: e
+            for e in self.entries
+            if e.is_of(board) and not e.measurement.is_cpu_baseline
+        }
         for each in (each for each in board.measurements if not each.failure):
-            if entry := earlier.get(each.subject):
+            own_run = None if each.is_cpu_baseline else own_runs.get(each.subject[:2])
+            if entry := own_run or earlier.get(each.subject):
                 name = self.file or f"run {entry.run}"
                 each.comparison = each.against(entry.measurement, name, share)
             else:

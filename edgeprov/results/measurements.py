@@ -115,6 +115,11 @@ class Measurement(BaseModel):
         return self.engine, self.model, self.target
 
     @property
+    def is_cpu_baseline(self) -> bool:
+        """Whether this is the extra run on the CPU, and not the engine's own run."""
+        return self.target == "cpu" and self.accelerator_percent is None
+
+    @property
     def title(self) -> str:
         on_cpu = " on the CPU" if self.target == "cpu" else ""
         return f"{self.engine} {self.model}{on_cpu}"

@@ -130,7 +130,8 @@ def _bench_variant(timer: Timer, params: BenchParams, name: str, board: Board) -
     except UnreachableError:
         raise
     except EdgeprovError as error:
-        if params.file and isinstance(error, FailedRoundError):  # The engine gave no answer at all.
+        # An answer that cannot be read, such as NaN, is a failure and not a refusal.
+        if params.file and isinstance(error, FailedRoundError) and not error.ran_to_its_end:
             session.report.refusals[name] = error.cause
         else:
             session.state.fail_engine(title, f"{title}: {error}")

@@ -111,7 +111,9 @@ class _Search:
         self._on_cpu: RunOutput | None = None
         if default.setup.reference_run:
             self._on_cpu = self.timer.time_on_cpu(default)
+        self._is_proven = False
         rounds = [self._time(default) for _ in range(noise.ROUNDS)]
+        self._is_proven = any(each.smoke.verdict == "passed" for each in rounds)
         self._device = rounds[-1].smoke.device or "an unknown device"
         facts = self.session.facts
         made_for = tuning_match.made_for(self._untuned, self.name, default.setup, facts)
@@ -252,7 +254,11 @@ class _Search:
         return stage_variant(self.session, board, self.name, inferences)
 
     def _time(self, variant: Variant, timeout_s: int | None = None) -> Round:
-        return self.timer.time(variant, on_cpu=self._on_cpu, timeout_s=timeout_s)
+        """Run one round. A setting must not gain its speed by leaving the accelerator."""
+        timed = self.timer.time(variant, on_cpu=self._on_cpu, timeout_s=timeout_s)
+        if self._is_proven and timed.smoke.verdict != "passed":
+            raise FailedRoundError(timed.smoke, timed.output)
+        return timed
 
     def _latency(self, rounds: list[Round]) -> Latency:
         return self.timer.latency([each.inference for each in rounds])

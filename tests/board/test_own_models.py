@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from onnx import TensorProto, helper
 
 from support import drivers, models
 from support.lab import snapshot
@@ -104,6 +105,56 @@ def test_a_wrong_answer_is_timed_and_marked_and_not_kept(lab):
     timed = next(csv.DictReader((lab.folder / "times.csv").open()))
     assert (float(timed["median_ms"]) > 0, timed["error"][:19]) == (True, "The answer is wrong")
     assert not (lab.folder / "results/history.sqlite").exists()
+
+
+def with_three_outputs():
+    """A classifier that also gives a map and its features. Later layers read both.
+
+    The map is not square, which the global pooling must follow.
+    """
+    model = models.with_linear_head(network("Relu", shape=(1, 3, 6, 8)), transB=1)
+    for name in ("step0", "step3"):
+        model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+    return model
+
+
+@pytest.mark.parametrize("layout", ["nhwc", pytest.param("nchw", marks=pytest.mark.slow)])
+def test_every_output_of_a_classifier_is_compared(lab, layout):
+    own = models.declare(lab.folder, with_three_outputs())
+    lab.write(edgeprov_models={"own": own}, edgeprov_acl_model="own", edgeprov_acl_layout=layout)
+    [smoke] = lab.provision().passed()["smoke"]
+    assert (smoke["outputs"], smoke["max_error"] < 1e-5) == (3, True)
+
+
+def test_a_driver_that_spoils_only_the_second_output_fails(lab):
+    model = network()
+    model.graph.node.append(helper.make_node("MaxPool", ["step0"], ["map"], kernel_shape=[2, 2]))
+    model.graph.node.append(helper.make_node("Add", ["map", "map"], ["twice"]))
+    model.graph.output.append(helper.make_tensor_value_info("twice", TensorProto.FLOAT, None))
+    drivers.install(lab.root, sabotage="does nothing", only_in="elementwise")
+    lab.write(edgeprov_models={"own": models.declare(lab.folder, model)}, edgeprov_acl_model="own")
+    assert "output 1 of" not in lab.provision().failed("The values of output 2 of 2")["error"]
+
+
+def test_a_file_that_is_unproven_fails_whatever_the_inventory_accepts(lab):
+    drivers.install(lab.root, sabotage="runs only the first inference")
+    lab.write(edgeprov_accept_unproven=True)
+    assert lab.provision().status == 0
+    run = lab.edgeprov("bench", saved(lab.folder / "sorter.onnx", network("Relu")), *BRIEFLY)
+    [row] = [line.split() for line in run.stdout.splitlines() if line.startswith("acl ")]
+    assert (run.status, row[-1]) == (1, "unproven")
+    assert not (lab.folder / "results/history.sqlite").exists()
+
+
+def test_an_untrusted_answer_is_a_failure_and_not_a_refusal(lab):
+    """With a refusal, another engine's right answer would make the command succeed."""
+    drivers.install(lab.root)
+    lab.write(edgeprov_env={"MESA_SHADER_CACHE_DISABLE": "true"})
+    assert lab.provision().status == 0
+    drivers.install(lab.root, unhandled="pooling")
+    file = saved(lab.folder / "sorter.onnx", network("Relu"))
+    run = lab.edgeprov("bench", file, "--json", *BRIEFLY)
+    assert run.failed("Unhandled ALU op")["refusals"] == {}
 
 
 def test_an_engine_that_cannot_take_the_file_gets_a_row_with_the_reason(live_lab):

@@ -93,6 +93,14 @@ def test_a_model_with_two_inputs_is_measured_on_both_devices_and_profiled(lab, t
     assert any("fully_connected" in layer["name"] for layer in on_gpu["profile"]), on_gpu
 
 
+def test_a_file_that_never_reaches_the_gpu_is_unproven(lab, tmp_path):
+    provision(lab, models.tflite(tmp_path)).passed()
+    model = models.graph_of([("Round", "x", "y", {})], {"x": (1, 64)}, ["y"])
+    run = lab.edgeprov("bench", models.saved(tmp_path / "m.onnx", model), "--runs", "5")
+    [row] = [line.split() for line in run.stdout.splitlines() if line.startswith("tflite ")]
+    assert (run.status, row[1], row[-1]) == (1, "0%", "unproven")
+
+
 def test_xnnpack_runs_the_whole_model_on_the_cpu(lab, tmp_path):
     provision(lab, models.tflite(tmp_path, "RELU")).passed()
     command = "tflite-smoke/tflite-smoke models/tflite/own 1 threads=1 profile=1"

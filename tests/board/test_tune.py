@@ -58,6 +58,13 @@ def test_the_winner_is_a_file_that_provision_applies_until_the_driver_changes(la
     assert not (lab.root / "opt/edgeprov/current/acl-kernels").exists()
 
 
+def test_a_setting_that_is_faster_because_the_gpu_rests_is_rejected(lab):
+    provisioned(lab, "nhwc", **light(lab.folder), edgeprov_accept_unproven=True)
+    drivers.install(lab.root, sabotage="runs only the first inference", only_in="nchw")
+    found = tuned(lab)
+    assert (outcomes(found)["{'layout': 'nchw'}"], found["file"]) == ("failed", None)
+
+
 @pytest.mark.ansible
 def test_where_nothing_is_faster_it_says_so_and_changes_nothing(lab):
     provisioned(lab, "nchw", **light(lab.folder), edgeprov_acl_fp16=False)

@@ -6,6 +6,7 @@
  *                        REFUSAL            it prints this, and offers no device
  *                        NOT_ICD            it lacks the function by which a loader would use it
  *                        SABOTAGE           it accepts every kernel, and runs only some: see sabotaged()
+ *                        ONLY_IN            it sabotages only the kernels with this in their name
  *                        NO_PROFILING       it lists profiling and refuses it, as Panfrost in Mesa 25.0 can
  *                        UNHANDLED          for a source with this text, it prints Mesa's compiler error,
  *                                           unless Mesa's shader cache is on
@@ -102,7 +103,7 @@ static int32_t enqueue(void *queue, void *kernel, uint32_t dimensions, void *off
                        size_t *local, uint32_t waits, void *list, void *event) {
     char name[256] = "";
     ((get_info *)table[GET_KERNEL_INFO])(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
-    if (*SABOTAGE && sabotaged(kernel)) return 0;
+    if (*SABOTAGE && strstr(name, ONLY_IN) && sabotaged(kernel)) return 0;
     if (delay && strstr(name, slow)) usleep(delay);
     for (uint32_t i = 0; NON_UNIFORM && local && i < dimensions; i++)
         if (global[i] % local[i]) local = NULL;

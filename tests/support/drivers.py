@@ -8,7 +8,7 @@ from support.standins import STANDINS
 
 ICD = "etc/OpenCL/vendors/pocl.icd"
 TRAITS = {"name": "", "version": "", "non_uniform": 0, "refusal": "", "not_icd": 0, "text": ""}
-TRAITS |= {"sabotage": "", "no_profiling": 0, "unhandled": ""}
+TRAITS |= {"sabotage": "", "only_in": "", "no_profiling": 0, "unhandled": ""}
 SABOTAGES = [
     "does nothing",
     "skips one kernel in ten",

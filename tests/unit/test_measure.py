@@ -158,6 +158,14 @@ def test_a_baseline_that_was_edited_names_its_fault(tmp_path, written, edited, w
         Baseline.named(str(file), [])
 
 
+def test_a_fall_to_the_cpu_is_compared_with_the_earlier_run_on_the_gpu(tmp_path):
+    history = History.of_lab(tmp_path)
+    history.add([board(measurement(10, accelerator_percent=100), measurement(50, target="cpu"))])
+    now = board(measurement(50, target="cpu", accelerator_percent=0))
+    Baseline.named("last", history.entries()).compare(now, 0.1)
+    assert now.measurements[0].regressed
+
+
 def test_the_history_gives_back_what_it_was_given(tmp_path):
     history = History(tmp_path / "results/history.sqlite")
     assert (history.entries(), history.add([board()]), history.file.exists()) == ([], None, False)

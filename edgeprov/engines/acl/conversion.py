@@ -6,15 +6,17 @@ import numpy as np
 
 from edgeprov.engines import smoke_program
 from edgeprov.models import layers
+from edgeprov.models.check import ModelCheck
 from edgeprov.models.file_names import INPUT
+from edgeprov.models.tensors import Signature
 
 
 def input_bytes(folder: Path) -> bytes:
     return layers.channels_last(np.load(folder / INPUT)).astype("<f4").tobytes()
 
 
-def convert(folder: Path, out: Path, is_classifier: bool) -> None:
-    first, *others = layers.read(folder, "Choose another edgeprov_acl_model.", is_classifier)
+def convert(folder: Path, out: Path) -> None:
+    first, *others = layers.read(folder, "Choose another edgeprov_acl_model.")
     (out / smoke_program.INPUT).write_bytes(input_bytes(folder))
     shape = layers.channels_last(np.load(folder / INPUT)).shape
     rows: list[list[object]] = [[first.operator, first.name, *shape[1:]]]
@@ -27,3 +29,6 @@ def convert(folder: Path, out: Path, is_classifier: bool) -> None:
                     tensor = tensor.swapaxes(0, 1)  # Its filters are the channels of one image.
                 weights.write(layers.channels_last(tensor).astype("<f4").tobytes())
     (out / "layers.txt").write_text("".join(" ".join(map(str, row)) + "\n" for row in rows))
+    findings = ModelCheck()
+    findings.expect_printed(smoke_program.printed_bytes(Signature.read(folder)))
+    findings.write(out)

@@ -34,7 +34,6 @@ class Acl(AclOptions, Engine):
     }
     fp16_knobs = ("fp16",)
     profiling_knobs = ("tuner",)
-    every_output = False
 
     model: ModelNames = Field(default=["resnet18"])
     """The models to install and test: one name or a list. Each is a simple ONNX model."""
@@ -75,6 +74,9 @@ class Acl(AclOptions, Engine):
             reduced_precision=self.fp16 or self.fast_math,
             evidence=toolchain_evidence(toolchain, tested),
         )
+
+    def smoke_arguments(self, model: Model, cache: Cache) -> list[str]:
+        return smoke.more_outputs(model, cache)
 
     def incompatibility(self, setup: EngineSetup, hardware: Hardware, cache: Cache) -> str | None:
         for library in setup.inspected:

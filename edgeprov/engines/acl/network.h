@@ -11,6 +11,7 @@
 #include "arm_compute/graph/frontend/Stream.h"
 
 #include <algorithm>
+#include <deque>
 #include <fstream>
 #include <functional>
 #include <map>
@@ -94,27 +95,36 @@ class Feed final : public graph::ITensorAccessor {
     Floats values_;
 };
 
-// Copies the result out with channels first, as ONNX has it, and ends the graph's loop.
+struct Output {
+    Floats values;
+    size_t channels, height, width;
+};
+
+// Copies an output with channels first, as ONNX has it, and ends the graph's loop.
 class Collect final : public graph::ITensorAccessor {
   public:
-    explicit Collect(Floats &values) : values_(values) {}
+    explicit Collect(Output &output) : output_(output) {}
 
     bool access_tensor(acl::ITensor &tensor) override {
-        values_.resize(tensor.info()->tensor_shape().total_size());
+        const acl::ITensorInfo &info = *tensor.info();
+        Floats &values = output_.values;
+        values.resize(info.tensor_shape().total_size());
         for_each_row(tensor, [&](void *row, size_t offset, size_t length) {
             if (is_half(tensor))
-                std::copy_n(static_cast<acl::half *>(row), length, &values_[offset]);
+                std::copy_n(static_cast<acl::half *>(row), length, &values[offset]);
             else
-                std::copy_n(static_cast<float *>(row), length, &values_[offset]);
+                std::copy_n(static_cast<float *>(row), length, &values[offset]);
         });
-        const acl::ITensorInfo &info = *tensor.info();
-        if (info.data_layout() == acl::DataLayout::NHWC)
-            values_ = channels_first(values_, info.dimension(1) * info.dimension(2), info.dimension(0));
+        const bool channels_last = info.data_layout() == acl::DataLayout::NHWC;
+        output_.channels = info.dimension(channels_last ? 0 : 2);
+        output_.height = info.dimension(channels_last ? 2 : 1);
+        output_.width = info.dimension(channels_last ? 1 : 0);
+        if (channels_last) values = channels_first(values, output_.height * output_.width, output_.channels);
         return false;
     }
 
   private:
-    Floats &values_;
+    Output &output_;
 };
 
 template <typename T> T next(std::istream &line) {
@@ -132,7 +142,8 @@ struct Window {
 
 class Network {
   public:
-    Network(const std::string &folder, const Settings &settings)
+    // layers.txt ends in the first output. `more_outputs` names the others' layers, with commas.
+    Network(const std::string &folder, const Settings &settings, const std::string &more_outputs)
         : settings_(settings), input_(open(folder + "/input.bin")),
           weights_(open(folder + "/weights.bin")) {
         std::ifstream layers = open(folder + "/layers.txt");
@@ -142,18 +153,25 @@ class Network {
             const graph::NodeID node = add(op, {name, settings.target}, line);
             nodes_[name] = node;
         }
+        std::istringstream names(more_outputs);
+        for (std::string name; std::getline(names, name, ',');)
+            add_output({name + "_output", settings.target}, {nodes_.at(name), 0});
         stream_.finalize(settings.target, settings.config);
     }
 
     // The values that the next inference reads.
     Floats &input() { return *fed_; }
 
+    // Returns all outputs in a row.
     Floats &infer() {
         stream_.run();
-        return scores_;
+        joined_.clear();
+        for (const Output &output : outputs_)
+            joined_.insert(joined_.end(), output.values.begin(), output.values.end());
+        return joined_;
     }
 
-    size_t output_size() const { return scores_.size(); }
+    const std::deque<Output> &outputs() const { return outputs_; }
 
     // The graph moves to the CPU without a word if its OpenCL back end is unusable.
     int layers_on_cpu() const {
@@ -186,7 +204,7 @@ class Network {
     }
 
     template <typename... Steps>
-    acl::PoolingLayerInfo pooling(acl::PoolingType type, unsigned size, Steps... steps) {
+    acl::PoolingLayerInfo pooling(acl::PoolingType type, acl::Size2D size, Steps... steps) {
 #ifdef BEFORE_20_02
         return acl::PoolingLayerInfo(type, size, steps...);
 #else
@@ -237,11 +255,14 @@ class Network {
         if (op == "MaxPool") {
             const Window window(line);
             return GraphBuilder::add_pooling_node(
-                graph_, self, from, pooling(acl::PoolingType::MAX, window.size, window.steps()));
+                graph_, self, from,
+                pooling(acl::PoolingType::MAX, acl::Size2D(window.size, window.size), window.steps()));
         }
-        if (op == "GlobalAveragePool")
-            return GraphBuilder::add_pooling_node(graph_, self, from,
-                                                  pooling(acl::PoolingType::AVG, shape[1]));
+        if (op == "GlobalAveragePool") {
+            const size_t width_axis = channels_last() ? 1 : 0;
+            const acl::Size2D whole(shape[width_axis], shape[width_axis + 1]);
+            return GraphBuilder::add_pooling_node(graph_, self, from, pooling(acl::PoolingType::AVG, whole));
+        }
         if (op == "Relu")
             return GraphBuilder::add_activation_node(
                 graph_, self, from,
@@ -256,10 +277,14 @@ class Network {
             return GraphBuilder::add_elementwise_node(graph_, self, from, source(line),
                                                       graph::EltwiseOperation::Add);
         if (op == "Flatten") return GraphBuilder::add_flatten_node(graph_, self, from);
-        if (op == "Output")
-            return GraphBuilder::add_output_node(graph_, self, from,
-                                                 graph::ITensorAccessorUPtr(new Collect(scores_)));
+        if (op == "Output") return add_output(self, from);
         throw std::runtime_error("layers.txt has an unknown operator: " + op);
+    }
+
+    graph::NodeID add_output(const graph::NodeParams &self, graph::NodeIdxPair from) {
+        outputs_.emplace_back();
+        return GraphBuilder::add_output_node(graph_, self, from,
+                                             graph::ITensorAccessorUPtr(new Collect(outputs_.back())));
     }
 
     graph::NodeIdxPair source(std::istream &line) { return {nodes_.at(next<std::string>(line)), 0}; }
@@ -268,7 +293,8 @@ class Network {
     std::ifstream input_, weights_;
     std::map<std::string, graph::NodeID> nodes_;
     Floats *fed_ = nullptr;
-    Floats scores_;
+    std::deque<Output> outputs_; // Its elements never move.
+    Floats joined_;
     graph::frontend::Stream stream_{0, "smoke"};
     graph::Graph &graph_ = stream_.graph();
 };

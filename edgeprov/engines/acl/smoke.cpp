@@ -3,7 +3,7 @@
 //     acl-smoke FOLDER RUNS [NAME=VALUE...]
 //
 // network.h says what FOLDER holds. The names are those of the options, `neon` for a run on the CPU,
-// and `kernels` for a folder that keeps compiled kernels and the tuner's results.
+// `kernels` for a folder that keeps compiled kernels and the tuner's results, and `more_outputs`.
 
 #include "measure.h"
 #include "network.h"
@@ -91,11 +91,12 @@ void smoke(const std::string &folder, int runs, Options options) {
     const std::string device = on_gpu ? device_and_driver() : "";
     const double started_ms = now_ms();
     const KernelCache kernels(options["kernels"], device);
-    Network loaded(folder, settings);
+    Network loaded(folder, settings, options["more_outputs"]);
     network = &loaded;
     measure(infer, bytes_of(loaded.input()), runs, started_ms);
     kernels.fill();
-    record("output float32 %zu 0 0", loaded.output_size());
+    for (const Output &output : loaded.outputs())
+        record("output float32 1,%zu,%zu,%zu 0 0", output.channels, output.height, output.width);
     record("layers_on_cpu %d", loaded.layers_on_cpu());
     record("layers_on_gpu %d", loaded.layers_on_gpu());
 }

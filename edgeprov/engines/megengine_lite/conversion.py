@@ -29,8 +29,8 @@ def convert(model: Model, dump: Command, ctx: BuildContext) -> None:
         network = layers.read(
             folder,
             _REMEDY,
-            is_classifier=bool(model.declared.expect.top1),
             lacking=layers.OF_MOBILENETS,
+            only_one_output=not model.declared.expect.top1,  # A classifier's others are dropped.
         )
         signature.more_outputs = []
         _describe(network, description, weights)

@@ -11,11 +11,12 @@ from edgeprov.models.check import ModelCheck, describe_operators
 from edgeprov.proof.verdict import Smoke
 from edgeprov.results.measurements import Measurement, Target
 from edgeprov.results.noise import ROUNDS
-from edgeprov.steps.common.smoke_run import is_accepted
 from edgeprov.steps.common.timing import Round, Timer
 from edgeprov.steps.common.variants import Variant
 
 logger = logging.getLogger(__name__)
+
+_WORST_FIRST = ("failed", "unproven", "passed")
 
 
 def measure(variant: Variant, timer: Timer, cores: list[int]) -> list[Measurement]:
@@ -33,8 +34,7 @@ def measure(variant: Variant, timer: Timer, cores: list[int]) -> list[Measuremen
         if baseline := timer.time_on_cpu(variant, cores):
             on_cpu.append(baseline)
         rounds.append(timer.time(variant, cores, baseline))
-    failed = [each.smoke for each in rounds if not is_accepted(session, each.smoke)]
-    smoke = failed[0] if failed else rounds[-1].smoke
+    smoke = min((each.smoke for each in rounds), key=lambda one: _WORST_FIRST.index(one.verdict))
     clock_kind: ClockKind = "npu" if engine.accelerator == "npu" else "gpu"
 
     def measurement(
@@ -63,7 +63,7 @@ def measure(variant: Variant, timer: Timer, cores: list[int]) -> list[Measuremen
     own = measurement("cpu" if smoke.cpu_only else "accelerator", outputs, inferences)
     own.accelerator_percent = _accelerator_percent(smoke, variant.check)
     own.max_error = smoke.max_error
-    if failed:
+    if timer.times_failures:  # What the inventory allows is about its own models.
         own.failure = smoke.cause
     elif smoke.cause:
         session.report.notes.append(f"{variant.name} is {smoke.verdict}: {smoke.cause}")

@@ -27,9 +27,10 @@ _SHORTEST_MS = 0.001
 class FailedRoundError(EdgeprovError):
     """The engine ran, but did not pass the smoke test."""
 
-    def __init__(self, smoke: Smoke) -> None:
+    def __init__(self, smoke: Smoke, output: RunOutput) -> None:
         super().__init__(f"{smoke.verdict}: {smoke.cause}")
         self.cause = smoke.cause or ""
+        self.ran_to_its_end = output.status == 0
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Timer:
         smoke = variant.verdict(output, on_cpu)
         is_timed_anyway = self.times_failures and smoke.latency_ms is not None
         if not (smoke_run.is_accepted(variant.session, smoke) or is_timed_anyway):
-            raise FailedRoundError(smoke)
+            raise FailedRoundError(smoke, output)
         return Round(smoke, variant.engine.read_smoke(output), output)
 
     def time_on_cpu(self, variant: Variant, cores: Sequence[int] = ()) -> RunOutput | None:
