@@ -3,7 +3,7 @@
 import os
 import sys
 
-# On a provisioned board, PYTHONPATH names a generation's NumPy and LiteRT. Those are for the
+# In `edgeprov shell`, PYTHONPATH names a generation's NumPy and LiteRT. Those are for the
 # board's own Python, so edgeprov must not import them when it runs there.
 if _generation := os.environ.get("EDGEPROV_ROOT"):
     sys.path[:] = [folder for folder in sys.path if not folder.startswith(f"{_generation}/")]

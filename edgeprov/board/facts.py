@@ -159,8 +159,14 @@ class Facts(Abi):
     """The store entries and generations that are unchanged, relative to the prefix."""
     damaged: dict[str, list[str]] = {}
     """The damaged ones, each with its changed or missing files."""
+    wrong_modes: dict[str, list[str]] = {}
+    """Those with a program, a private file or a writable folder that is no longer one."""
+    of_another_user: list[str] = []
+    """Those with private files that this login user cannot read, and so cannot check."""
     unchecked: list[str] = []
     """The ones that the live generation does not use. They are hashed only when needed."""
+    data_folders: list[str] = []
+    """The apps that have a data folder which the login user can write to."""
     changes: list[records.RecordedChange] | None = None
     """What edgeprov has changed outside its prefix. None if the board has no valid record."""
     record_error: str = ""
@@ -177,13 +183,16 @@ class Facts(Abi):
     """Its symbolic links, each with its target."""
     services: dict[str, Service] = {}
     """The services whose supervisors are alive."""
+    service_output: dict[str, list[str]] = {}
+    """The last lines of each service that has exited or stopped, or that floods its log."""
     manifest: records.Manifest = records.Manifest()
     proofs: records.Proofs = records.Proofs()
 
     @property
     def folders(self) -> set[str]:
         """Each generation and build that is on the board."""
-        return {*self.intact, *self.damaged, *self.unchecked}
+        faulty = {*self.damaged, *self.wrong_modes, *self.of_another_user}
+        return {*self.intact, *faulty, *self.unchecked}
 
     @property
     def live_is_intact(self) -> bool:

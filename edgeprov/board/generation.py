@@ -13,7 +13,7 @@ from edgeprov.board.environment import Environment
 from edgeprov.board.records import InstalledApp, InstalledEngine, Manifest
 from edgeprov.board.templating import render
 from edgeprov.board_tools import adapter, witness
-from edgeprov.builds.archive import pack
+from edgeprov.builds.archive import Access, pack
 from edgeprov.builds.recipe import Build
 from edgeprov.transport.shell import source
 from edgeprov.util.hashing import fingerprint
@@ -80,13 +80,40 @@ class Generation:
             root=self.environment.root,
             has_services=bool(self.manifest.services),
         )
-        return {
-            "manifest.json": self.manifest.model_dump_json(indent=2) + "\n",
-            "env.sh": render("env.sh", env=self.environment),
-            "with-env": render("with-env", root=self.environment.root),
+        environment, public_manifest = self.environment, self.manifest.without_secrets()
+        files = {
+            "manifest.json": public_manifest.model_dump_json(indent=2) + "\n",
+            "env.sh": render("env.sh", env=environment),
+            "with-env": render("with-env", env=environment),
             "boot.sh": boot_script + source("clocks"),
+            **self._app_files(),
             **self._service_files(),
         }
+        if public_manifest != self.manifest:
+            whole = self.manifest.model_dump_json(indent=2) + "\n"
+            files[f"{layout.PRIVATE}/manifest.json"] = whole
+        if environment.secrets:
+            files[f"{layout.PRIVATE}/env.sh"] = render("env.sh", env=environment.for_login_user())
+        return files
+
+    def _app_files(self) -> dict[str, str]:
+        """Return a script for each check and for each service."""
+        files = {}
+        for name, app in self.manifest.apps.items():
+            script = functools.partial(
+                render,
+                "app.sh",
+                env=self.environment,
+                folder=layout.app_folder(name),
+                data=layout.data_folder(self.prefix, name),
+            )
+            if app.check:
+                files[layout.check_script(name)] = script(command=app.check, is_service=False)
+            if app.service:
+                files[f"{layout.PRIVATE}/services/{name}"] = script(
+                    command=app.service, is_service=True, user=self.user, home=self.home
+                )
+        return files
 
     def _service_files(self) -> dict[str, str]:
         """Return the scripts that run the services, when edgeprov is not there to send them."""
@@ -94,24 +121,14 @@ class Generation:
             return {}
         root, functions = self.environment.root, source("lib/age") + source("lib/services")
         start = f"set -eu -- {shlex.join([root, self.user, *services])}\numask 022\n"
-        supervisor_start = (
-            f"root={shlex.quote(root)}\n"
-            f"closed_devices() {{ closed_among {shlex.join(self.devices)}; }}\n"
-        )
-        files = {
+        with_root = f"root={shlex.quote(root)}\n{functions}"
+        devices = f"closed_devices() {{ closed_among {shlex.join(self.devices)}; }}\n"
+        return {
             "restart_services.sh": start + functions + source("restart_services"),
-            "supervisor.sh": supervisor_start + functions + source("supervisor"),
+            "supervisor.sh": with_root + source("supervisor"),
+            "keeper.sh": with_root + devices + source("keeper"),
+            "keep_log.sh": source("lib/age") + source("keep_log"),
         }
-        for name, app in services.items():
-            files[f"services/{name}"] = render(
-                "service.sh",
-                root=root,
-                folder=layout.app_folder(name),
-                command=app.service,
-                user=self.user,
-                home=self.home,
-            )
-        return files
 
     @property
     def links(self) -> dict[str, str]:
@@ -132,12 +149,16 @@ class Generation:
     def archive(self) -> bytes:
         with TemporaryDirectory() as scratch:
             for name, text in self.files.items():
-                Path(scratch, name).parent.mkdir(exist_ok=True)
+                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, name).write_text(text, encoding="utf-8")
                 Path(scratch, name).chmod(0o755 if text.startswith("#!") else 0o644)
             for name, target in self.links.items():
                 Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, name).symlink_to(target)
+            found = Path(scratch).glob(f"{layout.PRIVATE}/**/*")
+            private = [str(path.relative_to(scratch)) for path in found]
+            if private:
+                private.append(layout.PRIVATE)
             archive = io.BytesIO()
-            pack(Path(scratch), archive)
+            pack(Path(scratch), archive, Access(private=private))
         return archive.getvalue()

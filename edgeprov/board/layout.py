@@ -5,12 +5,17 @@ PREFIX/
   generations/ID/     One generation: env.sh, manifest.json, and links into store/.
     models/ENGINE/NAME  The link to one model, in that engine's format. This path is public.
     apps/NAME           The link to one app's files. This path is public too.
+    private/            What only root and the login user may read: secrets and apps' commands.
+  data/NAME/          One app's data, which edgeprov never deletes. This path is public too.
+  aside/NAME/DATE/    The files that were changed or added in that app's folder of the store.
   proofs/ID.json      The results of that generation's smoke tests.
   current             The link to the live generation.
   changes.tsv         The record of what edgeprov changed outside the prefix.
 """
 
 import re
+
+PRIVATE = "private"
 
 _FOLDER = re.compile(r"(generations|store)/\.?\w[\w.-]*", re.ASCII)
 _LINK_TO_STORE = re.compile(r"\.\./(store/[\w-]+)")
@@ -39,6 +44,15 @@ def model_folder(engine: str, model: str) -> str:
 def app_folder(name: str) -> str:
     """Return an app's folder, relative to a generation."""
     return f"apps/{name}"
+
+
+def check_script(app: str) -> str:
+    """Return the script of an app's check, relative to a generation."""
+    return f"{PRIVATE}/checks/{app}"
+
+
+def data_folder(prefix: str, app: str) -> str:
+    return f"{prefix}/data/{app}"
 
 
 def link_to_store(name: str, key: str) -> str:

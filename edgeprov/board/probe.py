@@ -38,7 +38,8 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
     kinds, targets = identify_files(reply), dict(reply.rows("target", 2))
     bad_libraries = {path: kind for path, kind in kinds.items() if kind != file_types.LIBRARY}
     contents, (changes, record_error) = dict(reply.rows("content", 2)), _changes(reply)
-    checked = {*reply.lines("intact"), *reply.grouped("damaged")}
+    kinds_of_result = ("intact", "damaged", "wrong_mode", "private_tree")
+    checked = {line.partition("\t")[0] for kind in kinds_of_result for line in reply.lines(kind)}
     return Facts(
         arch=arch,
         privileged=bool(reply.lines("privileged")),
@@ -94,6 +95,9 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
         paths=_paths(reply),
         intact=reply.lines("intact"),
         damaged=reply.grouped("damaged"),
+        wrong_modes=reply.grouped("wrong_mode"),
+        of_another_user=reply.lines("private_tree"),
+        data_folders=reply.lines("data_folder"),
         unchecked=[tree for tree in reply.lines("tree") if tree not in checked],
         changes=changes,
         record_error=record_error,
@@ -103,6 +107,7 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
         live_env="".join(f"{line}\n" for line in reply.lines("env.sh")),
         live_links=dict(reply.rows("live_link", 2)),
         services=services.parse(reply),
+        service_output=reply.grouped("output"),
         manifest=records.read(records.Manifest, reply.text("manifest.json")),
         proofs=records.read(records.Proofs, reply.text("proofs")),
     )

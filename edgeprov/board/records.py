@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from edgeprov.proof.verdict import Smoke
 from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.masking import MASK
 
 R = TypeVar("R", bound=BaseModel)
 _WITHOUT_BEFORE = ("folder", "package", "member", "prefix")
@@ -38,9 +39,13 @@ class InstalledApp(BaseModel):
 
 
 class Manifest(BaseModel):
-    """generations/ID/manifest.json"""
+    """generations/ID/manifest.json
 
-    version: Literal[1] = 1
+    From version 2, every user may read that file only `without_secrets`. The whole manifest is
+    then in the generation's folder private/.
+    """
+
+    version: Literal[1, 2] = 2
     engines: dict[str, InstalledEngine] = {}
     variables: dict[str, str] = {}
     """The environment variables of the user, the engines and the OpenCL driver."""
@@ -61,6 +66,17 @@ class Manifest(BaseModel):
     @property
     def services(self) -> dict[str, InstalledApp]:
         return {name: app for name, app in self.apps.items() if app.service}
+
+    def without_secrets(self) -> "Manifest":
+        """Leave out the values from a vault, and the apps' commands, which may hold a token."""
+        variables = {n: it for n, it in self.variables.items() if n not in self.secret_variables}
+        apps = {
+            name: app.model_copy(
+                update={"check": app.check and MASK, "service": app.service and MASK}
+            )
+            for name, app in self.apps.items()
+        }
+        return self.model_copy(update={"variables": variables, "apps": apps})
 
 
 class Proof(BaseModel):

@@ -1,9 +1,15 @@
 """The state of the apps' services, as their supervisors report it. See scripts/lib/services.sh."""
 
+import signal
+
 from pydantic import BaseModel
 
-from edgeprov.board.records import InstalledApp
 from edgeprov.transport.shell import Reply
+
+_RECOVERY_SECONDS = 600
+_RECOVERY_FACTOR = 3
+"""A service that has exited is healthy again after that time, and after that many times its longest
+run. So one that crashes at any regular interval never counts as healthy."""
 
 
 class Service(BaseModel):
@@ -15,30 +21,56 @@ class Service(BaseModel):
     exits: int
     """How often the program has exited since the boot or the last switch."""
     last_status: int
+    longest_run: int = 0
+    """The most seconds that the program has run before an exit."""
+    floods: bool = False
+    """The program writes far more output than its log can keep."""
+
+    @property
+    def has_recovered(self) -> bool:
+        needed = max(_RECOVERY_SECONDS, _RECOVERY_FACTOR * self.longest_run)
+        return self.state == "running" and self.seconds >= needed
+
+    @property
+    def last_exit(self) -> str:
+        """Describe the last exit. A shell reports a signal as 128 and its number."""
+        number = self.last_status - 128
+        if number == signal.SIGKILL:
+            return f"status {self.last_status} (killed, as when the board runs out of memory)"
+        if 0 < number < signal.SIGRTMIN and number in signal.valid_signals():
+            return f"status {self.last_status} ({signal.strsignal(number)})"
+        return f"status {self.last_status}"
 
 
 def parse(reply: Reply) -> dict[str, Service]:
     services = {}
     for name, seconds, line in reply.rows("service", 3):
         match line.split():
-            case [state, generation, exits, status] if f"{seconds}{exits}{status}".isdecimal():
+            # The supervisor of release 0.2.0 does not report the longest run.
+            case [state, generation, exits, status, *longest] if "".join(
+                [seconds, exits, status, *longest]
+            ).isdecimal():
                 services[name] = Service(
                     state=state,
                     seconds=int(seconds or 0),
                     generation=generation,
                     exits=int(exits),
                     last_status=int(status),
+                    longest_run=int(longest[0]) if longest else 0,
+                    floods=name in reply.lines("flood"),
                 )
     return services
 
 
-def problem(name: str, app: InstalledApp, found: Service | None, live: str | None) -> str | None:
-    """Explain why a service is not as it should be. One that has recovered has no problem."""
+def problem(name: str, found: Service | None, live: str | None) -> str | None:
+    """Explain why a service is not as it should be."""
     if not found:
         return f"The service {name} is not running."
     if found.generation != live:
         return f"The service {name} still runs generation {found.generation}."
-    is_new = found.state == "running" and found.exits and found.seconds < app.stay_up
-    if found.state == "exited" or is_new:
-        return f"The service {name} has exited with status {found.last_status}."
+    if found.exits and not found.has_recovered:
+        count = "" if found.exits == 1 else f" That was exit number {found.exits}."
+        return f"The service {name} has exited with {found.last_exit}.{count}"
+    if found.floods:
+        return f"The service {name} floods its log, with half a MiB a second or more."
     return None

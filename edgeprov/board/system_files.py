@@ -93,7 +93,7 @@ def _for_ssh_commands(files: SystemFiles, env: Environment, facts: Facts, source
     if PurePosixPath(facts.shell).name == "bash":
         # The lines go first, because the usual ~/.bashrc returns at once when it has no terminal.
         files.wanted.append(SystemFile("first_lines", f"{facts.home}/{_BASHRC}", _marked(source)))
-    elif lost := [name for name in values if name not in for_pam]:
+    elif lost := [name for name in (*values, *env.secrets) if name not in for_pam]:
         what = ", ".join(lost) if for_pam else "the environment"
         files.notes.append(
             f"This SSH server and shell cannot give {what} to `ssh board command`. "

@@ -1,11 +1,13 @@
 """The build that packs a user's application, so that it travels like an engine."""
 
 import shutil
+import stat
+from collections.abc import Mapping
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 
-from edgeprov.builds import sbom
+from edgeprov.builds import archive, sbom
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
 from edgeprov.platforms.abi import AbiRequirements
@@ -13,46 +15,66 @@ from edgeprov.util import stat_cache, user_files
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import file_sha256, fingerprint
 
-_RESERVED = (".sha256", ".links", sbom.FILE)
-"""The files that edgeprov adds to every build."""
+_RESERVED = (*archive.LISTINGS, sbom.FILE, "-")
+"""The files that edgeprov adds to every build, and sha256sum's name for its standard input."""
 
 
 def build(name: str, path: Path) -> Build:
-    """Describe the build. Its key holds each file's name, content and execute permission."""
-    variable = f"edgeprov_apps.{name}.files"
+    """Describe the build. Its key holds each file's name, content and permissions."""
     try:
-        files = _files(path)
+        entries = _entries(path)
     except ValueError as error:
-        raise EdgeprovError(f"{variable}: {error}") from error
+        raise EdgeprovError(f"edgeprov_apps.{name}.files: {error}") from error
+    modes = {each: entry.stat().st_mode for each, entry in entries.items()}
+    files = {each: entries[each] for each, mode in modes.items() if stat.S_ISREG(mode)}
+    folders = modes.keys() - files.keys()
     # A single file is a program, even if a checkout has lost its permissions.
-    programs = {each for each, file in files.items() if file == path or file.stat().st_mode & 0o100}
+    programs = {each for each, file in files.items() if file == path or modes[each] & stat.S_IXUSR}
+    is_all_private = not path.stat().st_mode & stat.S_IROTH
+    access = archive.Access(
+        private=sorted(each for each in modes if is_all_private or not modes[each] & stat.S_IROTH),
+        writable=sorted(folders - {each.rpartition("/")[0] for each in entries}),
+    )
     hashes = {each: stat_cache.result_for(file, file_sha256) for each, file in files.items()}
 
     def make(ctx: BuildContext) -> None:
+        ctx.out.chmod(0o700)  # The copies of private files lie here for a while.
+        for folder in sorted(folders):
+            (ctx.out / folder).mkdir()
         for each, file in files.items():
-            (copy := ctx.out / each).parent.mkdir(parents=True, exist_ok=True)
+            copy = ctx.out / each
             shutil.copyfile(file, copy)
             copy.chmod(0o755 if each in programs else 0o644)
             if file_sha256(copy) != hashes[each]:
                 raise EdgeprovError(f"{file} changed during this run. Run the command again.")
-        try:
-            AbiRequirements.of(ctx.out)
-        except ELFError as error:
-            raise EdgeprovError(
-                f"A program in {path} is damaged ({error}). Build it again."
-            ) from error
+            _require_whole_program(file)
 
-    inputs = {"revision": 1, "files": fingerprint([hashes, sorted(programs)])}
-    return Build(f"app-{name}", f"the app {name}", inputs, make, is_local=True)
+    content = [hashes, sorted(programs), access.private, access.writable]
+    return Build(
+        name=f"app-{name}",
+        title=f"the app {name}",
+        inputs={"revision": 2, "files": fingerprint(content)},
+        make=make,
+        is_local=True,
+        access=access,
+    )
 
 
-def _files(path: Path) -> dict[str, Path]:
-    """Map each path in the app's folder to the file on the controller."""
+def _entries(path: Path) -> Mapping[str, Path]:
+    """Map each path in the app's folder to the file or the folder on the controller."""
     top = path if path.is_dir() else path.parent
-    files = {str(file.relative_to(top)): file for file in user_files.files_at(path)}
-    if not files:
+    found = [entry for entry in user_files.entries_at(path) if entry != top]
+    if not any(entry.is_file() for entry in found):
         raise ValueError(f"{path} has no files. Build the app, or correct the path.")
-    for name in files:
-        if name.partition("/")[0] in _RESERVED:
+    entries = {str(entry.relative_to(top)): entry for entry in found}
+    for name in _RESERVED:
+        if name in entries:
             raise ValueError(f"edgeprov needs the name of {top / name} itself. Rename the file.")
-    return files
+    return entries
+
+
+def _require_whole_program(file: Path) -> None:
+    try:
+        AbiRequirements.of_files([file])
+    except ELFError as error:
+        raise EdgeprovError(f"The program {file} is damaged ({error}). Build it again.") from error

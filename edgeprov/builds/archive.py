@@ -1,14 +1,21 @@
 """The archive in which a folder is cached and sent to a board.
 
-Beside the folder's own content it holds `.sha256` and `.links`, against which a board checks the
-unpacked tree. Equal folders give equal bytes.
+Beside the folder's own content it holds three listings, against which a board checks the unpacked
+tree. Equal folders give equal bytes.
+
+.sha256  Each file, as sha256sum prints it. `.modes` is one of them.
+.links   Each symbolic link, a tab and its target.
+.modes   `program`, `private` or `writable`, a tab and a path. Archives of release 0.2.0 lack it.
 """
 
 import gzip
+import hashlib
 import io
 import shutil
 import tarfile
 import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -16,18 +23,43 @@ from edgeprov.util import limits
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import file_sha256
 
+LISTINGS = (".sha256", ".links", ".modes")
 _BLOCK = 4096
 _UNREADABLE = (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile)
 
 
-def pack(folder: Path, destination: BinaryIO) -> int:
+@dataclass(frozen=True)
+class Access:
+    """The paths of a folder that belong to the board's login user."""
+
+    private: Collection[str] = ()
+    """The files and folders that no other user may read."""
+    writable: Collection[str] = ()
+    """The empty folders into which an app writes."""
+
+
+PUBLIC = Access()
+
+
+def pack(folder: Path, destination: BinaryIO, access: Access = PUBLIC) -> int:
     """Write the archive. Returns roughly how many bytes the unpacked tree takes on a disk."""
     paths = {str(path.relative_to(folder)): path for path in sorted(folder.rglob("*"))}
+    for name in LISTINGS:  # The folder may be a copy of an unpacked archive.
+        paths.pop(name, None)
     links = {name: path.readlink() for name, path in paths.items() if path.is_symlink()}
     files = {name: path for name, path in paths.items() if path.is_file() and name not in links}
+    private = set(access.private)
+    if private:
+        private.add(".sha256")  # A short secret could be guessed from its hash.
+    programs = [name for name, path in files.items() if path.stat().st_mode & 0o100]
+    kinds = {"program": programs, "private": private, "writable": access.writable}
+    modes = "".join(f"{kind}\t{name}\n" for kind in kinds for name in sorted(kinds[kind]))
+    hashes = {".modes": hashlib.sha256(modes.encode()).hexdigest()}
+    hashes |= {name: file_sha256(path) for name, path in files.items()}
     listings = {
-        ".sha256": "".join(f"{file_sha256(path)}  {name}\n" for name, path in files.items()),
+        ".sha256": "".join(f"{digest}  {name}\n" for name, digest in hashes.items()),
         ".links": "".join(f"{name}\t{target}\n" for name, target in links.items()),
+        ".modes": modes,
     }
     with (
         gzip.GzipFile("", "wb", compresslevel=1, fileobj=destination, mtime=0) as compressed,
@@ -36,16 +68,19 @@ def pack(folder: Path, destination: BinaryIO) -> int:
         for name, text in listings.items():
             listing = tarfile.TarInfo(name)
             listing.size = len(text.encode())
+            listing.mode = 0o600 if name in private else 0o644
             archive.addfile(listing, io.BytesIO(text.encode()))
         for name, path in paths.items():
-            _add(archive, name, path)
+            _add(archive, name, path, is_private=name in private)
         return sum(member.size + _BLOCK for member in archive.getmembers())
 
 
-def _add(archive: tarfile.TarFile, name: str, path: Path) -> None:
+def _add(archive: tarfile.TarFile, name: str, path: Path, is_private: bool) -> None:
     """Add a member with no owner and no time, and never as a hard link."""
     member, found = tarfile.TarInfo(name), path.lstat()
     member.mode = 0o755 if found.st_mode & 0o100 else 0o644
+    if is_private:
+        member.mode &= 0o700
     if path.is_symlink():
         member.type, member.linkname = tarfile.SYMTYPE, str(path.readlink())
         archive.addfile(member)

@@ -194,7 +194,9 @@ class Cache:
         """Pack a build's result folder into the cache."""
         with self._scratch(build.key) as fresh:
             with fresh.open("wb") as file:
-                unpacked_bytes = archive.pack(result, file)
+                if build.access.private:
+                    self._keep_private(build, fresh)
+                unpacked_bytes = archive.pack(result, file, build.access)
             metadata = ArtifactMetadata(
                 key=build.key,
                 sha256=file_sha256(fresh),
@@ -206,6 +208,14 @@ class Cache:
                 signers=sorted(signers),
             )
             self._add(fresh, metadata)
+
+    def _keep_private(self, build: Build, fresh: Path) -> None:
+        """Close a new archive to other users. Those of earlier versions may have the same files."""
+        fresh.chmod(0o600)
+        for earlier in fresh.parent.glob(f"{build.name}-{'[0-9a-f]' * 16}.tar.gz"):
+            if self.has_metadata(earlier.name.removesuffix(".tar.gz")):
+                with contextlib.suppress(PermissionError):  # It is another user's.
+                    earlier.chmod(0o600)
 
     @contextlib.contextmanager
     def receiving(self, metadata: ArtifactMetadata) -> Iterator[BinaryIO]:

@@ -69,7 +69,7 @@ def _pack(program: Program, destination: Path) -> RunParams:
     if not program.file.is_file():
         raise InputError(f"There is no file {program.file}. Name a program on this machine.")
     try:
-        user_files.files_at(program.file, *program.other_files)
+        user_files.entries_at(program.file, *program.other_files)
     except ValueError as error:
         raise InputError(f"--send: {error}") from error
     with TemporaryDirectory(prefix="edgeprov-") as scratch:
@@ -92,7 +92,7 @@ def _copy(paths: list[Path], tree: Path) -> None:
         if (copy := tree / (path.resolve() if path.is_dir() else path).name).exists():
             raise InputError(f"--send: Two files would be named {copy.name}. Rename one.")
         if path.is_dir():
-            shutil.copytree(path, copy)
+            shutil.copytree(path, copy, ignore=shutil.ignore_patterns(*user_files.LEFT_OUT))
         else:
             shutil.copy(path, copy)
 

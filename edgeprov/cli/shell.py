@@ -11,8 +11,8 @@ from edgeprov.util import masking
 from edgeprov.util.errors import InputError
 
 _START_SHELL = (
-    'if [ -r "$1" ]; then . "$1"; else echo "The board has not been provisioned." >&2; fi; '
-    '[ -x "${SHELL-}" ] || SHELL=/bin/sh; exec "$SHELL" -l'
+    '[ -x "${SHELL-}" ] || SHELL=/bin/sh; [ ! -r "$1" ] || exec sh "$1" "$SHELL" -l; '
+    'echo "The board has not been provisioned." >&2; exec "$SHELL" -l'
 )
 
 
@@ -23,8 +23,8 @@ def main(lab: Lab, *, dry_run: bool) -> None:
     [board] = lab.boards
     if not board.deployable:
         raise InputError(f"{board.name} is only a target for `edgeprov build`, and has no shell.")
-    environment = f"{layout.current(board.settings.prefix)}/env.sh"
-    remote_command = shlex.join(["sh", "-c", _START_SHELL, "sh", environment])
+    with_env = f"{layout.current(board.settings.prefix)}/with-env"
+    remote_command = shlex.join(["sh", "-c", _START_SHELL, "sh", with_env])
     command = login.command(lab, board, remote_command, terminal=sys.stdin.isatty())
     if dry_run:
         print(masking.mask(shlex.join(command)))

@@ -1,9 +1,10 @@
 """The environment of the login user's own shells, from scripts/logins.sh."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from edgeprov.board.environment import Environment
 from edgeprov.transport.shell import ExtraLimits, Shell
 
 OPENCL_VARIABLES = (
@@ -30,6 +31,10 @@ class Session:
     """The libOpenCL.so that the session loads in place of the generation's, if any."""
     unreachable: list[str]
     """The generation's libraries that the session does not find."""
+    other_packages: list[str]
+    """The Python packages that take the place of the generation's, as in `edgeprov shell`."""
+    loses_packages: bool
+    """The start-up files take the generation's Python packages off PYTHONPATH."""
 
     @property
     def opencl_variables(self) -> dict[str, str]:
@@ -44,11 +49,14 @@ class Logins:
 
     @classmethod
     def read(
-        cls, shell: Shell, generation: str, variables: Iterable[str], *, is_local: bool
+        cls, shell: Shell, generation: str, environment: Environment, *, is_local: bool
     ) -> "Logins":
+        variables = [*environment.variables, *environment.secrets, *environment.app_paths]
         names = "|".join(["EDGEPROV_ROOT", *OPENCL_VARIABLES, *variables])
+        folders = environment.app_paths.get("PYTHONPATH")
+        python_path = f"{environment.root}/{folders[0]}" if folders else ""
         extra = ExtraLimits(seconds=_SECONDS * len(_TITLES))
-        reply = shell.run("logins", generation, str(_SECONDS), names, extra=extra)
+        reply = shell.run("logins", generation, str(_SECONDS), names, python_path, extra=extra)
         values, copies, lost = map(reply.grouped, ("variable", "copy", "unreachable"))
         sessions = (
             Session(
@@ -57,6 +65,8 @@ class Logins:
                 other_copies=[f for f in copies.get(kind, []) if not f.endswith(_OPENCL)],
                 other_opencl=next((f for f in copies.get(kind, []) if f.endswith(_OPENCL)), ""),
                 unreachable=lost.get(kind, []),
+                other_packages=reply.grouped("python_copy").get(kind, []),
+                loses_packages=kind in reply.lines("python_lost"),
             )
             for kind, title in _TITLES.items()
             if kind in reply.lines("session") and not (is_local and kind == "command")

@@ -46,8 +46,19 @@ def _problems(ctx: CheckContext, session: Session) -> Iterator[tuple[str, str]]:
         )
     else:
         yield from _opencl_problems(ctx, session)
+    for package in session.other_packages:
+        yield (
+            f"PYTHONPATH finds {package} before the copy that edgeprov installed",
+            f"Take {PurePosixPath(package).parent} off PYTHONPATH{_where(ctx, 'PYTHONPATH')}",
+        )
+    if session.loses_packages:
+        yield (
+            "PYTHONPATH is replaced, so `edgeprov shell` loses the Python binding",
+            f"Add to PYTHONPATH instead of replacing it{_where(ctx, 'PYTHONPATH')}",
+        )
     for name, value in ctx.facts.manifest.variables.items():
-        if not name.endswith("_PATH") and session.variables.get(name, value) != value:
+        is_search_path = name.endswith(("_PATH", "PYTHONPATH"))
+        if not is_search_path and session.variables.get(name, value) != value:
             yield (
                 f"{name} has another value than the one that was tested",
                 f"Remove the line that sets {name}{_where(ctx, name)}",

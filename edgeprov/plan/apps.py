@@ -7,6 +7,7 @@ from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import AppCheck
 from edgeprov.plan.plan import Plan
+from edgeprov.util import private_text
 from edgeprov.util.hashing import fingerprint
 
 
@@ -28,16 +29,20 @@ def unchecked(plan: Plan, failed: Collection[str] = ()) -> list[str]:
     return [name for name, app in apps.items() if app.check and name not in valid]
 
 
+def without_data_folder(plan: Plan) -> list[str]:
+    return [name for name in plan.generation().apps if name not in plan.facts.data_folders]
+
+
 def service_problems(facts: Facts) -> list[str]:
     """Describe how the services differ from those of the live generation."""
-    wanted = facts.manifest.services
-    found = [
-        services.problem(n, app, facts.services.get(n), facts.live) for n, app in wanted.items()
-    ]
-    found += [
-        f"The service {n} is running, and is not live." for n in facts.services if n not in wanted
-    ]
-    return [*filter(None, found)]
+    wanted, found = facts.manifest.services, []
+    for name in wanted:
+        if problem := services.problem(name, facts.services.get(name), facts.live):
+            found.append(private_text.quote(problem, facts.service_output.get(name, [])))
+    for name in facts.services:
+        if name not in wanted:
+            found.append(f"The service {name} is running, and is not live.")
+    return found
 
 
 def service_changes(plan: Plan, failed: Collection[str] = ()) -> list[str]:

@@ -30,6 +30,8 @@ def _changes(plan: Plan, failed: Collection[str]) -> Iterator[PlannedChange]:
         yield PlannedChange(f"install the OpenCL driver {plan.driver.package}")
     for part in [*plan.missing_parts(engines), *plan.missing_apps]:
         yield PlannedChange(f"install {part.title}")
+    for name in apps.without_data_folder(plan):
+        yield PlannedChange(f"make the data folder of {name}")
     for setting in plan.clock_changes:
         before, after = f"{setting.found}\n", f"{setting.wanted}\n"
         yield PlannedChange(setting.summary, setting.clock.device, before, after)
@@ -58,7 +60,7 @@ def notes_for(plan: Plan) -> list[str]:
     if warning := storage.lost_at_reboot(plan.facts, plan.board.settings.prefix):
         notes.append(warning)
     for name, service in plan.facts.services.items():
-        if service.exits:
+        if service.exits and service.has_recovered:
             times = "once" if service.exits == 1 else f"{service.exits} times"
             notes.append(f"The service {name} has exited {times} since it was started.")
     for name in plan.kept_engines:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from edgeprov.board import layout
+from edgeprov.board.facts import Facts
 from edgeprov.plan import apps, differences
 from edgeprov.plan.changes import PlannedChange
 from edgeprov.plan.plan import Plan
 
 NOT_PROVISIONED = "The board has not been provisioned."
+_MOST_FILES = 10
 
 
 def describe(plan: Plan, changes: list[PlannedChange]) -> list[str]:
@@ -17,22 +19,33 @@ def describe(plan: Plan, changes: list[PlannedChange]) -> list[str]:
         return []
     if not plan.facts.live:
         return [NOT_PROVISIONED]
-    found = list(dict.fromkeys([*_files(plan), *_settings(plan), *_proofs(plan), *_apps(plan)]))
+    found = list(dict.fromkeys([*of_files(plan), *_settings(plan), *_proofs(plan), *_apps(plan)]))
     return found or [f"edgeprov needs to {change.summary}." for change in changes]
 
 
-def _files(plan: Plan) -> Iterator[str]:
+def of_files(plan: Plan) -> Iterator[str]:
     facts, prefix = plan.facts, plan.board.settings.prefix
     keys = [key for engine in facts.manifest.engines.values() for key in engine.parts.values()]
     keys += [app.key for app in facts.manifest.apps.values()]
     of_manifest = [layout.store_folder(key) for key in keys]
     shared = [layout.store_folder(part.key) for part in plan.parts([])]
     for folder in [layout.generation_folder(facts.live or ""), *of_manifest, *shared]:
-        for name in facts.damaged.get(folder, []):
-            yield f"{prefix}/{folder}/{name} was changed or deleted."
+        yield from _of_folder(facts, f"{prefix}/{folder}", folder)
     for folder in of_manifest:
         if folder not in facts.folders:
             yield f"{prefix}/{folder} was deleted."
+
+
+def _of_folder(facts: Facts, path: str, folder: str) -> list[str]:
+    changed = facts.damaged.get(folder, [])
+    if folder in facts.of_another_user:
+        return [f"{path} has private files of another login user than {facts.user}."]
+    causes = dict.fromkeys(facts.wrong_modes.get(folder, []), "is missing or has other permissions")
+    causes |= dict.fromkeys(changed, "was changed or deleted")
+    lines = [f"{path}/{name} {cause}." for name, cause in causes.items()]
+    if len(lines) > _MOST_FILES:
+        lines[_MOST_FILES:] = [f"{len(lines) - _MOST_FILES} more files of {path} differ."]
+    return lines
 
 
 def _settings(plan: Plan) -> Iterator[str]:
@@ -68,6 +81,9 @@ def _apps(plan: Plan) -> Iterator[str]:
     facts = plan.facts
     if facts.live == plan.generation().id:
         yield from (f"{name} has not passed its check." for name in apps.unchecked(plan))
+        for name in apps.without_data_folder(plan):
+            folder = layout.data_folder(plan.board.settings.prefix, name)
+            yield f"{folder} is missing, or {facts.user} cannot write to it."
     yield from apps.service_problems(facts)
     if facts.proofs.unconfirmed:
         yield f"The services of generation {facts.live} have not been seen to stay up."

@@ -1,12 +1,17 @@
 """What a build's programs need of a board's C and C++ libraries."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from edgeprov.platforms.arch import Arch, elf_arch
+
+if TYPE_CHECKING:
+    from elftools.elf.elffile import ELFFile
 
 _LIBRARIES = {"GLIBC": "glibc", "GLIBCXX": "libstdc++", "CXXABI": "libstdc++", "GCC": "libgcc"}
 _SYMBOL_VERSION = re.compile(r"([A-Z]+)_([0-9]+(\.[0-9]+)*)")
@@ -50,19 +55,49 @@ class AbiRequirements(BaseModel):
 
     @classmethod
     def of(cls, folder: Path) -> "AbiRequirements":
+        return cls.of_files(path for path in folder.rglob("*") if path.is_file())
+
+    @classmethod
+    def of_files(cls, paths: Iterable[Path]) -> "AbiRequirements":
+        each_files = cls.of_each(paths).values()
+        arches = {arch for needs in each_files for arch in needs.arches}
+        versions = (
+            f"{family}_{version}"
+            for needs in each_files
+            for family, version in needs.symbol_versions.items()
+        )
+        return cls(arches=sorted(arches), symbol_versions=newest(versions))
+
+    @classmethod
+    def of_each(cls, paths: Iterable[Path]) -> dict[Path, "AbiRequirements"]:
+        """Return what each program and library needs.
+
+        Files of one name for several architectures are left out, because the app chooses among
+        them. Node.js packages have those.
+        """
+        found = {path: needs for path in paths if (needs := cls._of_file(path))}
+        arches_by_name = defaultdict(set)
+        for path, needs in found.items():
+            arches_by_name[path.name].update(needs.arches)
+        return {path: it for path, it in found.items() if len(arches_by_name[path.name]) == 1}
+
+    @classmethod
+    def _of_file(cls, path: Path) -> "AbiRequirements | None":
         from elftools.elf.elffile import ELFFile
         from elftools.elf.gnuversions import GNUVerNeedSection
 
-        arches, versions = set(), []
-        for path in (path for path in folder.rglob("*") if path.is_file()):
-            with path.open("rb") as file:
-                if not (header := file.read(20)).startswith(b"\x7fELF"):
-                    continue
-                arches.add(elf_arch(header) or "another architecture")
-                for section in ELFFile(file).iter_sections():
-                    if isinstance(section, GNUVerNeedSection):
-                        versions += [v.name for _, used in section.iter_versions() for v in used]
-        return cls(arches=sorted(arches), symbol_versions=newest(versions))
+        with path.open("rb") as file:
+            header = file.read(20)
+            if not header.startswith(b"\x7fELF"):
+                return None
+            elf, arch = ELFFile(file), elf_arch(header)
+            if not _is_for_linux(elf, arch):
+                return None
+            versions = []
+            for section in elf.iter_sections():
+                if isinstance(section, GNUVerNeedSection):
+                    versions += [v.name for _, used in section.iter_versions() for v in used]
+        return cls(arches=[arch or "another architecture"], symbol_versions=newest(versions))
 
     def unmet(self, arch: Arch, offered: Mapping[str, str]) -> list[str]:
         """Return a sentence for each requirement that such a board does not meet."""
@@ -74,3 +109,16 @@ class AbiRequirements(BaseModel):
             for family, needed in sorted(self.symbol_versions.items())
             if family not in offered or _number(needed) > _number(offered[family])
         ]
+
+
+def _is_for_linux(elf: "ELFFile", arch: Arch | None) -> bool:
+    """Whether Linux would load the file. An app may also hold firmware, or code for a DSP."""
+    segments = {segment["p_type"] for segment in elf.iter_segments()}
+    if "PT_INTERP" in segments:
+        return True
+    if arch is None:
+        return False
+    if elf["e_type"] == "ET_DYN":
+        return True
+    # This is a static program or firmware. A Cortex-M's has the machine number of armhf.
+    return "PT_GNU_STACK" in segments and (arch != "armhf" or "PT_NOTE" in segments)

@@ -71,6 +71,8 @@ class AppReport(BaseModel):
     """How many OpenCL kernels the witness saw during the check, and on which device."""
     service: str | None = None
     """`running`, `paused`, `exited` or `stopped`. None if the app has no live service."""
+    healthy: bool | None = None
+    """False if the service is not running, has exited lately, or floods its log."""
 
 
 class GenerationReport(BaseModel):

@@ -7,7 +7,7 @@ for_each_tree emit_size
 for folder in generations/*; do
     is_own_tree "$folder" || continue
     id=${folder##*/}
-    [ ! -f "$folder/manifest.json" ] || emit_lines manifest "$id" <"$folder/manifest.json"
+    emit_manifest "$folder" manifest "$id"
     [ ! -f "$folder/.links" ] || emit_lines links "$id" <"$folder/.links"
     [ ! -f "proofs/$id.json" ] || emit_lines proofs "$id" <"proofs/$id.json"
 done

@@ -1,8 +1,10 @@
 # shellcheck shell=sh
-# logins GENERATION SECONDS NAMES: report the environment of the login user's shells. Changes nothing.
+# logins GENERATION SECONDS NAMES PYTHON_PATH: report the environment of the login user's shells.
+# Changes nothing.
 #
 # For each kind of session, it reports the variables that match the pattern NAMES, and each library
-# of the generation that LD_LIBRARY_PATH finds elsewhere first.
+# of the generation that LD_LIBRARY_PATH finds elsewhere first. A login and a terminal start with the
+# generation's Python packages, as `edgeprov shell` does, and those are reported in the same way.
 
 generation=$1 seconds=$2 names=$3
 scratch=$(mktemp -d)
@@ -21,6 +23,19 @@ emit_copy() (
     emit unreachable "$1" "${2##*/}"
 )
 
+# emit_python_copy SESSION PATH: report a package that Python finds before the generation's.
+emit_python_copy() (
+    IFS=:
+    for folder in $2; do
+        [ "$folder" != "$python_path" ] || exit 0
+        for package in "$python_path"/*/__init__.py; do
+            package=${package%/*}
+            [ ! -d "$folder/${package##*/}" ] || emit python_copy "$1" "$folder/${package##*/}"
+        done
+    done
+    emit python_lost "$1"
+)
+
 # emit_session SESSION COMMAND...: the command prints its environment.
 emit_session() {
     session=$1
@@ -34,6 +49,7 @@ emit_session() {
     emit session "$session"
     grep -E "^($names)=" "$scratch/env" | emit_lines variable "$session"
     path=$(sed -n 's/^LD_LIBRARY_PATH=//p' "$scratch/env")
+    [ -z "$python_path" ] || emit_python_copy "$session" "$(sed -n 's/^PYTHONPATH=//p' "$scratch/env")"
     opencl=$generation/adapter/libOpenCL.so
     [ -f "$opencl" ] || opencl=$generation/opencl/libOpenCL.so
     for library in "$generation"/*/lib/*.so* "$opencl"; do
@@ -41,7 +57,10 @@ emit_session() {
     done
 }
 
+python_path=''
 emit_session command env
+python_path=$4
+[ -z "$python_path" ] || export PYTHONPATH="$python_path${PYTHONPATH:+:$PYTHONPATH}"
 emit_session login "${SHELL:-/bin/sh}" -l -i -c env
 emit_session terminal "${SHELL:-/bin/sh}" -i -c env
 

@@ -26,8 +26,10 @@ while [ $# -gt 0 ]; do
         fi
         set -f
         IFS=$newline
-        # shellcheck disable=SC2086 # One variable or library to a line.
-        exec env $4 "$folder/examine" "$2" $3
+        # shellcheck disable=SC2086,SC2163 # One variable or library to a line.
+        [ -z "$4" ] || export $4 # Other users could read the arguments of `env`.
+        # shellcheck disable=SC2086
+        exec "$folder/examine" "$2" $3
     ) </dev/null >output 2>&1 &
     supervise $! "$seconds" "$scratch"
     if [ -e stopped ]; then emit ended $number stopped; else emit ended $number "$status"; fi

@@ -1,9 +1,11 @@
 # shellcheck shell=sh
-# remove PREFIX [KIND PATH BEFORE]...: undo these recorded changes, then empty the prefix.
-# The record goes last, so that a removal that was cut short can be repeated.
+# shellcheck disable=SC2034 # lib/deleting.sh reads owner.
+# remove PREFIX OWNER [KIND PATH BEFORE]...: undo these recorded changes, then empty the prefix.
+# The record goes last, so that a removal that was cut short can be repeated. The apps' data stays,
+# and the user OWNER gets the files that are moved aside.
 
-prefix=$1
-shift
+prefix=$1 owner=$2
+shift 2
 
 emit_kept() { ! exists "$1" || emit kept "$1"; }
 
@@ -62,4 +64,5 @@ undo_folders "$@" # Those outside the prefix go now, while the record still name
 [ ! -d /run/systemd/system ] || systemctl daemon-reload
 empty_prefix
 undo_folders "$@"
+for folder in "$prefix"/data/*; do [ ! -d "$folder" ] || emit data "$folder"; done
 sync

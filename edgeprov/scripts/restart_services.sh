@@ -9,9 +9,13 @@ stop_services() {
     if [ -d /run/systemd/system ]; then systemctl stop 'edgeprov-app@*.service'; fi
     rm -f "$services"/*/run
     for folder in "$services"/*; do
-        [ -d "$folder" ] || continue
         while is_supervised "$folder"; do sleep 1 && rm -f "$folder/run"; done
-        for file in alive state state.new pause log log.old; do rm -f "$folder/$file"; done
+    done
+    # A program is left if all processes of its supervisor were killed.
+    for process in $(processes_of ''); do kill -9 "$process" 2>/dev/null || true; done
+    for folder in "$services"/*; do
+        [ -d "$folder" ] || continue
+        (cd "$folder" && rm -f alive state state.new group pause log log.old last flood)
         rmdir "$folder" 2>/dev/null || true
     done
     rmdir "$services" 2>/dev/null || true

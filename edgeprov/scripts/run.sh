@@ -14,9 +14,7 @@ mkdir -p work/out
 
 (
     cd work || exit
-    # shellcheck source=/dev/null
-    . "$prefix/current/env.sh"
-    exec $(command -v setsid) "$@"
+    exec $(command -v setsid) /bin/sh "$prefix/current/with-env" "$@"
 ) </dev/null >stdout 2>stderr &
 supervise $! "$seconds" "$scratch"
 

@@ -1,74 +1,26 @@
 # shellcheck shell=sh
 # shellcheck disable=SC2154 # The lines before this script set root, and lib/services.sh the rest.
-# supervisor.sh NAME [LOG]: keep an app's service running. See lib/services.sh for its files.
-# Without LOG, the program writes to this script's own output.
-# The lines before this script also define closed_devices, which prints the GPUs and NPUs to wait for.
+# supervisor.sh NAME [log]: run an app's service. See lib/services.sh for its files.
+# The program's output goes to its log. Without the word `log`, it also goes to this script's own output.
+#
+# The kernel may kill any process when memory is short. So keeper.sh watches the program, and this
+# script watches keeper.sh.
 
-name=$1 log=${2-} program='' exits=0 status=0 ticks=0 restart_at=0
-generation=$(readlink "$root")
+name=$1 only_log=${2-}
 cd "$services/$name" || exit
-[ -z "$log" ] || exec >>"$log" 2>&1
-exec 3>/dev/null # A virtual board that is deleted loses this file, and its program must still stop.
 
-report() { echo "$1 ${generation##*/} $exits $status" >state.new && mv -f state.new state; }
-
-# A program that starts before the GPU's driver has loaded may take the CPU, and stay there.
-start_when_ready() {
-    closed=$(closed_devices)
-    if [ -n "$closed" ]; then
-        [ $ticks -ge 45 ] || return 0
-        printf 'edgeprov: Starting although this user cannot open: %s\n' "$closed"
-    fi
-    start_program
-}
-
-start_program() {
-    setsid env -i /bin/sh "$root/services/$name" </dev/null 3>&- &
-    program=$!
-    report running
-}
-
-# stop_program: give the program's process group 10 seconds after SIGTERM, and then kill it.
-stop_program() {
-    [ -n "$program" ] || return 0
-    kill -15 "-$program" || kill -15 "$program"
-    for _ in 1 2 3 4 5 6 7 8 9 10; do
-        kill -0 "-$program" || break
-        sleep 1
-        true >alive
-    done
-    kill -9 "-$program" || kill -9 "$program"
-    wait "$program"
-    status=$? program=''
-} 2>&3
-
-is_paused() { [ -f pause ] && read -r lease <pause && touched_within 60 "$lease"; }
-
-# The log is in memory, so it must not grow without a limit.
-trim_log() {
-    [ -n "$log" ] && [ "$(wc -c <"$log")" -gt 1048576 ] || return 0
-    tail -c 1048576 "$log" >"$log.old"
-    true >"$log"
+run_keeper() {
+    while [ -e run ] && ! /bin/sh "$root/keeper.sh" "$name"; do sleep 1; done
 }
 
 trap 'rm -f run' HUP INT TERM
 true >run
-while [ -e run ]; do
-    true >alive
-    if is_paused; then
-        stop_program
-        [ "$(state_of .)" = paused ] || report paused
-    elif [ -z "$program" ]; then
-        rm -f pause
-        [ $ticks -lt $restart_at ] || start_when_ready
-    elif ! kill -0 "$program" 2>&3; then
-        stop_program
-        exits=$((exits + 1)) restart_at=$((ticks + 3))
-        report exited
-    fi
-    sleep 1
-    ticks=$((ticks + 1))
-    [ $((ticks % 5)) != 0 ] || trim_log
-done
-stop_program
-rm -f alive
+if [ -n "$only_log" ]; then
+    run_keeper 2>&1 | /bin/sh "$root/keep_log.sh" &
+else
+    { run_keeper 2>&1 4>&- | tee /dev/fd/3 3>&1 >&4 | /bin/sh "$root/keep_log.sh"; } 4>&1 &
+fi
+wait
+# A signal ends that wait. The keeper still needs the time to stop the program.
+while is_supervised .; do sleep 1; done
+[ ! -e run ] # If the keeper has gone by itself, systemd starts the service again.

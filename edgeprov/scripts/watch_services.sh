@@ -27,11 +27,3 @@ until one_has_exited "$@" || [ "$seconds" -lt 0 ]; do
 done
 
 emit_services
-for name; do
-    if [ -d /run/systemd/system ]; then
-        run=$(systemctl show --property=InvocationID "edgeprov-app@$name.service")
-        journalctl --quiet --no-pager --lines=10 --output=cat "_SYSTEMD_INVOCATION_ID=${run#*=}"
-    else
-        tail -n 10 "$services/$name/log"
-    fi 2>/dev/null | emit_lines output "$name"
-done

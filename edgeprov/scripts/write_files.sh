@@ -11,13 +11,6 @@ give_to_owner_of_folder() {
     ls -dnL "$(dirname "$1")" | { read -r _ _ user group _ && chown "$user:$group" "$1"; }
 }
 
-make_folder() {
-    [ ! -d "$1" ] || return 0
-    make_folder "$(dirname "$1")"
-    remember "$prefix" folder "$1"
-    mkdir "$1"
-}
-
 while [ $# -gt 0 ]; do
     kind=$1 path=$2 content=$3
     shift 3
@@ -26,7 +19,7 @@ while [ $# -gt 0 ]; do
     *) ! exists "$path" || is_own_file "$prefix" "$path" ||
         die "edgeprov needs $path, and did not make it. Rename it." ;;
     esac
-    make_folder "$(dirname "$path")"
+    make_folder "$prefix" "$(dirname "$path")"
     if [ -e "$path" ]; then before=present; else before=absent; fi
     if [ "$kind" = last_lines ] && [ -n "$(tail -c 1 "$path" 2>/dev/null)" ]; then
         before=unterminated

@@ -6,6 +6,7 @@ from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from edgeprov.board.facts import Facts
 from edgeprov.builds import failures
 from edgeprov.builds.context import CommandError
 from edgeprov.builds.executors.remote import BuilderConnection
@@ -18,10 +19,12 @@ from edgeprov.models.model import Model
 from edgeprov.plan import build_fallback
 from edgeprov.plan.plan import Plan
 from edgeprov.platforms import prerequisites
+from edgeprov.platforms.abi import AbiRequirements
 from edgeprov.platforms.releases import RELEASES
 from edgeprov.steps.common import other_engines
 from edgeprov.steps.common.local_builds import build_on_controller
 from edgeprov.steps.common.session import BoardSession
+from edgeprov.util import user_files
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.file_locks import locked
 
@@ -108,13 +111,22 @@ def build_engine(session: BoardSession, engine: str) -> bool:
 
 def pack_apps(session: BoardSession) -> None:
     """Pack the apps that the board lacks, and refuse one that it could not load."""
-    missing, facts = session.make_plan().missing_apps, session.facts
-    build_on_controller(session, missing)
-    for build in missing:
-        if unmet := session.cache.metadata(build).needs.unmet(facts.arch, facts.symbol_versions):
-            raise EdgeprovError(
-                f"{build.title}: {' '.join(unmet)} Compile it with the compiler of `edgeprov sdk`."
-            )
+    plan, facts = session.make_plan(), session.facts
+    build_on_controller(session, plan.missing_apps)
+    for name, declared in (session.board.apps or {}).items():
+        build = plan.app_builds[name]
+        if facts.has_build(build.key):
+            continue
+        if session.cache.metadata(build).needs.unmet(facts.arch, facts.symbol_versions):
+            raise EdgeprovError(f"{build.title}: {_first_unloadable(declared.files, facts)}")
+
+
+def _first_unloadable(path: Path, facts: Facts) -> str:
+    files = (entry for entry in user_files.entries_at(path) if entry.is_file())
+    for file, needs in AbiRequirements.of_each(files).items():
+        if unmet := " ".join(needs.unmet(facts.arch, facts.symbol_versions)):
+            return f"{file}: {unmet} Compile it with the compiler of `edgeprov sdk`."
+    return "Its files changed during this run. Run the command again."
 
 
 def finish_if_cached(session: BoardSession) -> None:

@@ -5,7 +5,7 @@ import itertools
 from edgeprov.board import ownership
 from edgeprov.board.stored_generations import StoredGenerations
 from edgeprov.plan.planner import offline_plan
-from edgeprov.steps.common import commands, probing, reporting
+from edgeprov.steps.common import app_files, commands, probing, reporting
 from edgeprov.steps.common.checks import PROVISION_FIRST
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
@@ -42,4 +42,5 @@ def gc(session: BoardSession, dry_run: bool) -> None:
         report.changes = [f"delete {prefix}/{name}" for name in unused]
         report.changed, report.freed_bytes = bool(unused), sum(unused.values())
         if unused and not dry_run:
-            commands.change(session, "prune", prefix, *unused)
+            reply = commands.change(session, "prune", prefix, facts.user, *unused)
+            app_files.note_moved(session, reply)

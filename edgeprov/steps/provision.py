@@ -15,15 +15,17 @@ from edgeprov.board import (
 )
 from edgeprov.board.records import Proofs
 from edgeprov.builds.recipe import Build
-from edgeprov.plan import apps
+from edgeprov.plan import apps, drift
 from edgeprov.plan.changes import PlannedChange, changes_for
 from edgeprov.plan.plan import Plan
 from edgeprov.steps.common import (
     app_checks,
+    app_files,
     checks,
     commands,
     device_limits,
     going_back,
+    open_secrets,
     probing,
     proving,
     reporting,
@@ -77,10 +79,13 @@ def _deploy(session: BoardSession) -> list[PlannedChange]:
             proving.prove(session, after_hang=lambda: _set_clocks(session, session.make_plan()))
             session.state.raise_if_all_failed()
             _check_apps(session, plan)
+            open_secrets.close(session, plan)
             proofs = _switch(session, plan)
         if restarts or apps.service_changes(plan, session.state.left_out):
             _restart_services(session, plan, proofs)
         _write_system_files(session, plan)
+        live = plan.generation(session.state.left_out).manifest
+        app_files.note_left_behind(session, before=plan.facts.manifest, after=live)
         _confirm(session)
         if session.board.settings.reboot:
             reboot_and_check(session)
@@ -148,6 +153,8 @@ def _stage(session: BoardSession, plan: Plan) -> None:
     state.raise_if_all_failed()
     _send(session, [*plan.missing_parts(state.ok_engines), *new_apps])
     session.report.changed |= stage.send_generation(session, plan.generation(state.left_out))
+    if names := apps.without_data_folder(plan):
+        commands.change(session, "data_folders", session.prefix, session.facts.user, *names)
 
 
 def _set_clocks(session: BoardSession, plan: Plan) -> None:
@@ -291,7 +298,11 @@ def _confirm(session: BoardSession) -> None:
     probing.probe(session, quick=True)
     plan = session.make_plan()
     reporting.report_board_state(session, plan)
-    if left := [change.summary for change in changes_for(plan, session.state.left_out)]:
-        raise EdgeprovError(
-            f"Something on the board undid this run's work. Still to do: {'; '.join(left)}."
-        )
+    left = [change.summary for change in changes_for(plan, session.state.left_out)]
+    if not left:
+        return
+    lines = [f"Something on the board undid this run's work. Still to do: {'; '.join(left)}."]
+    lines += [*drift.of_files(plan), *apps.service_problems(plan.facts)]
+    if plan.missing_apps:
+        lines.append(f"An app must not change the files that it came with. {app_files.ADVICE}")
+    raise EdgeprovError("\n".join(lines))

@@ -4,7 +4,7 @@ from edgeprov.board import clock_settings, layout, ownership
 from edgeprov.board.facts import Facts
 from edgeprov.board.records import Manifest, RecordedChange
 from edgeprov.plan import apps
-from edgeprov.steps.common import commands, probing, services
+from edgeprov.steps.common import app_files, commands, probing, services
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 
@@ -34,8 +34,12 @@ def remove(session: BoardSession, dry_run: bool) -> None:
         # The newest record names the older prefixes, so it is removed last.
         for prefix, record in reversed(records.items()):
             words = [word for c in record if c.kind in _PATH_KINDS for word in c.as_words()]
-            for path in commands.change(session, "remove", prefix, *words).lines("kept"):
+            reply = commands.change(session, "remove", prefix, facts.user, *words)
+            for path in reply.lines("kept"):
                 report.notes.append(f"{path} stays, because edgeprov did not make it.")
+            for path in reply.lines("data"):
+                report.notes.append(f"{path} stays, because it has an app's data.")
+            app_files.note_moved(session, reply)
         report.generation = None
 
 

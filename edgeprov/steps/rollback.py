@@ -28,11 +28,12 @@ def rollback(session: BoardSession, params: RollbackParams, dry_run: bool) -> No
             report.notes.append(f"Generation {facts.live} is live already.")
             return
         stored = StoredGenerations.read(session.shell, session.prefix)
-        target = (
-            _named(session, stored, params.to)
-            if params.to
-            else going_back.previous(session, stored)
-        )
+        if params.to:
+            target = _named(session, stored, params.to)
+            going_back.require_intact(session, target.folders, f"Generation {target.id}")
+        else:
+            target = going_back.previous(session, stored)
+            going_back.require_intact(session, target.folders, "The previous generation")
         checks.require_no_conflict(session, Environment.of(session.prefix, target.manifest))
         _describe(session, target)
         if dry_run:
@@ -56,7 +57,6 @@ def _named(session: BoardSession, stored: StoredGenerations, start: str) -> Stor
         raise EdgeprovError(
             f"--to: The services of generation {target.id} did not stay up. {advice}"
         )
-    going_back.require_intact(session, target, f"Generation {target.id}")
     return target
 
 

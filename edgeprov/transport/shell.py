@@ -19,7 +19,10 @@ from edgeprov.util.watchdog import output_limit_error
 logger = logging.getLogger(__name__)
 
 _SCRIPTS = Path(__file__).parent.parent / "scripts"
-_LIBRARIES = ("base", "age", "hardware", "processes", "prefix", "ownership", "services")
+_LIBRARIES = (
+    "base", "age", "hardware", "processes", "prefix", "ownership",
+    "listings", "deleting", "services",
+)  # fmt: skip
 """The shell functions that every script can call."""
 _MARK = "@edgeprov\t"
 _END = f"\n{_MARK}end\ttrue\n".encode()

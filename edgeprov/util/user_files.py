@@ -7,9 +7,12 @@ from pathlib import Path
 
 from edgeprov.util import file_types, limits
 
+LEFT_OUT = (".git", ".hg", ".svn", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+"""Version control, which may hold a token, and caches, which Python writes again on the board."""
 
-def files_at(*paths: Path) -> list[Path]:
-    """List the files at or under these paths. Raises ValueError if they cannot be sent.
+
+def entries_at(*paths: Path) -> list[Path]:
+    """List the files and folders at or under these paths. Raises ValueError if one cannot be sent.
 
     Symbolic links are followed, because the board may lack their targets.
     """
@@ -40,5 +43,7 @@ def _walk(path: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
     elif (real := path.resolve()) in parents:
         raise ValueError(f"{path} is a link to a folder that holds it. Remove it.")
     else:
+        yield path
         for child in sorted(path.iterdir()):
-            yield from _walk(child, (*parents, real))
+            if child.name not in LEFT_OUT:
+                yield from _walk(child, (*parents, real))

@@ -1,4 +1,4 @@
-"""Files that are not edgeprov's survive every command, in the prefix and in the cache."""
+"""Files that are not edgeprov's survive every command, and so do the files that an app writes."""
 
 import os
 import random
@@ -73,3 +73,54 @@ def test_foreign_files_survive_any_order_of_commands(lab, seed):
             assert path.read_text() == f"mine: {path.name}\n", (order, name)
     left = {path for path in (lab.root / "opt").rglob("*") if path.is_symlink() or path.is_file()}
     assert left <= set(foreign), order
+
+
+SHIPPED = ["orders.db", "conf/site.yml", "-n", "..cfg/a", "é $x"]
+ADDED = ["out.csv", "logs/today", "conf/new.yml", "orders.db-wal", "__pycache__/a.pyc", ".state"]
+
+
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 12))]
+)
+def test_what_an_app_writes_survives_any_order_of_commands(cold_lab, seed):
+    lab, chance = cold_lab, random.Random(seed)
+    host = systems.busybox(lab.virtual()) if seed % 2 == 0 else {}
+    prefix, written = lab.root / "opt/edgeprov", {}
+    (lab.folder / "app/logs").mkdir(parents=True)
+
+    def provision(version, check="true"):
+        write_tree(lab.folder / "app", dict.fromkeys(SHIPPED, "shipped") | {"version": version}, {})
+        declared = {"demo": {"files": "../app", "check": check}}
+        lab.write(**host, edgeprov_engines=[], edgeprov_apps=declared, edgeprov_keep_generations=0)
+        return lab.provision()
+
+    def write_as_the_app():
+        for folder, names in (("current/apps/demo", SHIPPED + ADDED), ("data/demo", ADDED)):
+            for name in chance.sample(names, 2) if (prefix / folder).is_dir() else ():
+                file, mark = prefix / folder / name, f"<row {len(written)}>"
+                file.parent.mkdir(exist_ok=True)
+                with file.open("a") as opened:
+                    opened.write(mark)
+                written[mark] = file.resolve()
+
+    commands = {
+        "repair": lambda: provision(1),
+        "update": lambda: provision(chance.randint(2, 3)),
+        "fail": lambda: provision(4, check="false"),
+        "rollback": lambda: lab.edgeprov("rollback", "--limit", "all"),
+        "gc": lambda: lab.edgeprov("gc", "--limit", "all"),
+        "remove": lambda: lab.edgeprov("remove", "--limit", "all"),
+    }
+    order = ["repair", *chance.choices(sorted(commands), k=8), "remove", "repair"]
+    for name in order:
+        write_as_the_app()
+        run = commands[name]()
+        files = [path for path in prefix.glob("[ads]*/**/*") if path.is_file()]
+        for mark, place in written.items():
+            [now] = [file for file in files if mark in file.read_text()]
+            if now != place:
+                assert "data" not in place.relative_to(prefix).parts, (order, name)
+                aside = "/".join(now.relative_to(prefix).parts[:3])
+                assert f"moved to /opt/edgeprov/{aside}: " in run.stdout, (order, name)
+                written[mark] = now
+    assert run.status == 0, run.stdout

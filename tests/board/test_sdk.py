@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from edgeprov.plan.planner import offline_plan
+from edgeprov.virtual.hardware import write_tree
 from support.lab import REPOSITORY, RESNET_TOP1, VIRTUAL, board_of, make
 
 pytestmark = [pytest.mark.direct, pytest.mark.needs("chroot", "cross", "engine tools", "qemu")]
@@ -141,3 +142,12 @@ def test_the_example_runs_the_deployed_model_from_cpp_and_python(lab, warm_cache
     assert min(app["kernels"] for app in apps) > 20
     for program in ("build/sorter", "classify.py"):
         assert output_of(lab, program, *settings) == f"class {RESNET_TOP1}\n"
+
+    # Other Python programs keep their own packages, and `doctor` names those that hide ours.
+    virtual = lab.virtual("sorter-01", **system)
+    assert lab.ssh("sh -lc 'echo ${PYTHONPATH-none}'", ssh_args=virtual.ssh_args) == "none\n"
+    write_tree(virtual.root, {"opt/robot/numpy/__init__.py": "raise ImportError"}, {})
+    with (virtual.root / "home/edgeprov/.bashrc").open("a") as bashrc:
+        bashrc.write("export PYTHONPATH=/opt/robot:$PYTHONPATH\n")
+    diagnosis = lab.edgeprov("doctor", *settings).stdout
+    assert "PYTHONPATH finds /opt/robot/numpy before" in " ".join(diagnosis.split())

@@ -85,11 +85,10 @@ def test_a_service_that_stops_later_is_drift_and_is_restarted(bare_lab):
     live = lab.provision().board["generation"]
     (unplugged := lab.root / "home/edgeprov/unplugged").touch()
     apps.wait_until(lambda: "sorter has exited with status 7" in lab.edgeprov("status").stdout)
-    while (run := lab.provision()).status == 0:  # It may look at the board between two exits.
-        pass
-    run.failed(f"Generation {live} stays live, because its services have run before")
+    lab.provision().failed(f"Generation {live} stays live, because its services have run before")
     unplugged.unlink()
-    apps.wait_until(lambda: lab.edgeprov("status").status == 0)
+    apps.wait_until(lambda: lab.provision().status == 0)
+    assert lab.edgeprov("status").status == 0
 
     (lab.root / "run/edgeprov/sorter/run").unlink()
     apps.wait_until(lambda: state(lab) == ["stopped"])

@@ -83,9 +83,6 @@ def declare_app(lab, version):
     lab.write(edgeprov_engines=[], edgeprov_env={"TOKEN": "{{ vault_token }}"}, **app)
 
 
-@pytest.mark.xfail(
-    strict=True, reason="An app's file blocks provision after remove; secrets have 644."
-)
 def test_an_app_keeps_its_service_its_data_and_its_secret(app_lab):
     lab, old_generation = app_lab, app_lab.live
 

@@ -22,7 +22,7 @@ def test_an_app_is_installed_checked_repaired_and_removed(lab):
     assert lab.on_board("$EDGEPROV_ROOT/apps/sorter/sorter check") == "checking 1\n"
     assert lab.provision().board == board | {"changed": False, "changes": [], "drift": []}
 
-    (lab.root / "opt/edgeprov/current/apps/sorter/sorter").write_text("edited")
+    (lab.root / "opt/edgeprov/current/apps/sorter/sorter").unlink()
     assert "sorter was changed or deleted" in lab.edgeprov("status", "--json").board["drift"][0]
     assert "run the check of sorter" in lab.provision().board["changes"]
     assert lab.edgeprov("status").status == 0
@@ -91,7 +91,7 @@ def test_a_program_for_another_architecture_is_refused(lab):
     shutil.copy("/bin/true", program := lab.folder / "build/sorter")
     content = program.read_bytes()
     program.write_bytes(content[:18] + (40).to_bytes(2, "little") + content[20:])
-    lab.provision().failed("the app sorter: The file is for armhf", "edgeprov sdk")
+    lab.provision().failed("build/sorter: The file is for armhf", "edgeprov sdk")
 
 
 def test_missing_files_are_bad_input_only_where_they_are_needed(lab):

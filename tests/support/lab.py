@@ -14,6 +14,7 @@ from pathlib import Path
 
 import yaml
 
+from edgeprov.builds.archive import LISTINGS
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.config.host import Host, Variable
@@ -220,8 +221,8 @@ class Lab:
         folder = self.folder / f"unpacked-{name}"
         folder.mkdir()
         subprocess.run(["tar", "-xf", self.cache.get(self.build(name)).archive], cwd=folder)
-        for listing in (".sha256", ".links"):
-            (folder / listing).unlink()
+        for listing in LISTINGS:
+            (folder / listing).unlink(missing_ok=True)
         return folder
 
     def borrow_builds(self, warm):

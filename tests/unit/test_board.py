@@ -90,9 +90,9 @@ def test_a_file_with_half_of_the_marks_is_left_alone(tmp_path):
 def test_a_truncated_archive_leaves_nothing_behind(tmp_path):
     archive = Plan(board_of(), Facts(arch="arm64"), opencl.Driver("/x")).generation().archive()
     with pytest.raises(EdgeprovError, match="unexpected end of file"):
-        local_shell().run("unpack", str(tmp_path), "store/a", data=archive[: len(archive) // 2])
+        local_shell().run("unpack", str(tmp_path), "store/a", "", data=archive[: len(archive) // 2])
     assert not list(tmp_path.glob("store/*"))
-    local_shell().run("unpack", str(tmp_path), "store/a", data=archive)
+    local_shell().run("unpack", str(tmp_path), "store/a", "", data=archive)
     assert [path.name for path in tmp_path.glob("store/*")] == ["a"]
 
 
@@ -196,4 +196,4 @@ def test_a_new_kernel_voids_a_proof_and_keeps_the_generation():
 
 def test_a_newer_format_is_refused_and_not_overwritten():
     with pytest.raises(EdgeprovError, match="A newer edgeprov"):
-        records.read(records.Manifest, '{"version": 2}')
+        records.read(records.Manifest, '{"version": 3}')

@@ -23,56 +23,6 @@ for_each_tree() {
     done
 }
 
-# listed_files: print each file and link of the current folder that its listings name.
-listed_files() {
-    { sed 's|^.\{66\}||' .sha256 && [ -f .links ] && sed "s|$tab.*||" .links; } | {
-        top=$(pwd -P)
-        while IFS= read -r name; do
-            path=$top/$name
-            # A path through a link or a ".." may lead out of the folder, so it is skipped.
-            if ! cd -P "${path%/*}" 2>/dev/null || [ "$PWD" != "${path%/*}" ]; then continue; fi
-            if [ -L "$path" ] || [ -f "$path" ]; then printf './%s\n' "$name"; fi
-        done
-    }
-}
-
-delete_empty_folders() {
-    for inner in "$1"/* "$1"/.[!.]*; do
-        if [ -d "$inner" ] && [ ! -L "$inner" ]; then delete_empty_folders "$inner"; fi
-    done
-    rmdir "$1" 2>/dev/null || true
-}
-
-# delete_as_draft FOLDER: rename it first. If the power fails after its listing has gone, its name
-# still shows that it is edgeprov's.
-delete_as_draft() {
-    set -- "$1" "${1##*/}"
-    set -- "$1" "${1%/*}/.${2#.}.edgeprov-new"
-    rm -rf "$2" && mv "$1" "$2" && rm -rf "$2"
-}
-
-# delete_tree FOLDER: delete the files that its listings name. Any other file stays where it is.
-delete_tree() {
-    is_own_tree "$1" || return 0
-    case $1 in *.edgeprov-new) rm -rf "$1" && return ;; esac
-    (
-        cd "$1" || exit
-        set -f
-        IFS=$newline
-        # shellcheck disable=SC2046 # One word for each line.
-        rm -f $(listed_files) .links
-    )
-    delete_empty_folders "$1"
-    if [ "$(ls -A "$1")" = .sha256 ]; then delete_as_draft "$1"; else rm -f "$1/.sha256"; fi
-}
-
-# delete_with_proofs FOLDER: delete that tree of the current folder. A generation's proofs go first.
-delete_with_proofs() {
-    is_own_tree "$1" || return 0
-    case $1 in generations/*) rm -f "proofs/${1##*/}.json" ;; esac
-    delete_tree "$1"
-}
-
 # live_generation PREFIX: print the id that `current` points to, if edgeprov made that link.
 live_generation() {
     set -- "$(readlink "$1/current" || true)"
@@ -85,6 +35,12 @@ is_own_driver_record() { [ ! -L "$1" ] && grep -qs "^1${tab}[a-z0-9_-]*-[0-9a-f]
 
 has_record() { case $(first_line "$1/changes.tsv") in "version$tab"[0-9]*) ;; *) false ;; esac }
 
+# has_only_leftovers FOLDER: `remove` leaves the folder of a build that has other files in it.
+has_only_leftovers() {
+    [ ! -L "$1" ] || return 1
+    for entry in "$1"/*; do is_id "${entry##*[/-]}" && [ -d "$entry" ] || return 1; done
+}
+
 # foreign_in_prefix PREFIX: print each path that edgeprov needs there, and did not make.
 foreign_in_prefix() {
     if has_record "$1" || is_own_tree "$1/generations/$(live_generation "$1")"; then
@@ -92,7 +48,7 @@ foreign_in_prefix() {
         return
     fi
     for name in store generations proofs current booted driver.tsv; do
-        ! exists "$1/$name" || printf '%s\n' "$1/$name"
+        ! exists "$1/$name" || has_only_leftovers "$1/$name" || printf '%s\n' "$1/$name"
     done
 }
 

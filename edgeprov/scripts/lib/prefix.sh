@@ -1,43 +1,6 @@
 # shellcheck shell=sh
 # shellcheck disable=SC2154 # base.sh sets tab and newline.
-# Verifying the folders of the prefix, recording changes, and replacing files.
-
-# openssl uses the CPU's SHA instructions, and most images' sha256sum does not. If this check
-# fails, sha256sum decides.
-openssl_agrees() (
-    set -f
-    IFS=$newline
-    # shellcheck disable=SC2046 # One word for each line.
-    found=$(openssl dgst -sha256 -r $(sed 's|^.\{66\}|./|' .sha256) </dev/null | sed 's| \*\./|  |')
-    [ "$found" = "$(cat .sha256)" ]
-)
-
-# intact FOLDER: does it hold all that was unpacked there, unchanged?
-intact() (
-    cd "$1" && [ -s .sha256 ] || exit 1
-    { command -v openssl && openssl_agrees; } || sha256sum -c .sha256 || exit 1
-    while IFS=$tab read -r name target; do
-        [ "$(readlink "$name")" = "$target" ] || exit 1
-    done <.links
-) >/dev/null 2>&1
-
-damaged_files() (
-    cd "$1" || exit 0
-    for listing in .sha256 .links; do [ -f $listing ] || { echo $listing && exit; }; done
-    sha256sum -c .sha256 2>/dev/null | sed -n 's/: FAILED.*//p'
-    while IFS=$tab read -r name target; do
-        [ "$(readlink "$name")" = "$target" ] || printf '%s\n' "$name"
-    done <.links
-)
-
-# emit_state FOLDER: report that the folder is intact, or report each damaged file.
-emit_state() {
-    if intact "$1"; then
-        emit intact "$1"
-    elif [ -d "$1" ]; then
-        damaged_files "$1" | emit_lines damaged "$1"
-    fi
-}
+# Making the prefix, recording changes, reading a manifest, and replacing files.
 
 # make_prefix PREFIX: create the prefix and its record of changes, which lists the new folders.
 make_prefix() (
@@ -60,6 +23,22 @@ remember() {
     make_prefix "$1" && recorded=$(cat "$1/changes.tsv") || exit
     case $recorded in *"$newline$2$tab$3$tab"*) return ;; esac
     printf '%s\n%s\t%s\t%s\n' "$recorded" "$2" "$3" "${4-}" | replace "$1/changes.tsv" || exit
+}
+
+# make_folder PREFIX FOLDER: make it and its parents. `remove` deletes them again if they are empty.
+make_folder() {
+    [ ! -d "$2" ] || return 0
+    make_folder "$1" "$(dirname "$2")"
+    remember "$1" folder "$2"
+    mkdir "$2"
+}
+
+# emit_manifest FOLDER KIND [FIELD]: report a generation's whole manifest, or else the public one.
+emit_manifest() {
+    manifest=$1/private/manifest.json
+    [ -r "$manifest" ] || manifest=$1/manifest.json
+    shift
+    if [ -f "$manifest" ] && [ -r "$manifest" ]; then emit_lines "$@" <"$manifest"; fi
 }
 
 # draft_of FILE: print the name of its temporary file. That is hidden, so that init never runs it.

@@ -1,11 +1,15 @@
 # shellcheck shell=sh
-# The state of the apps' services. Each has a folder, which its supervisor.sh keeps:
+# The state of the apps' services. Each has a folder, which supervisor.sh and its parts keep:
 #
-#   run     The supervisor stops the program and ends when this file is deleted.
-#   alive   The supervisor touches it every second, and deletes it at its end.
-#   state   running, exited or paused; the generation; the number of exits; the last exit status.
+#   run     The keeper stops the program and ends when this file is deleted.
+#   alive   The keeper touches it every second, and deletes it at its end.
+#   state   running, exited or paused; the generation; the number of exits; the last exit status;
+#           the seconds of the longest run that has ended with an exit.
+#   group   The program's process group.
 #   pause   The path of a board lock. The program stays stopped while that lock is valid.
-#   log     The program's output, unless systemd's journal takes it.
+#   log     The program's output. log.old has the MiB before it.
+#   last    The end of the log at the program's last exit.
+#   flood   It is touched while the program writes far more than a log can keep.
 #
 # Files take the place of signals, because a virtual board's connections share no process ids.
 
@@ -37,10 +41,38 @@ can_open() {
 # closed_among DEVICE...: print each device that this user cannot open.
 closed_among() { for device; do can_open "$device" || printf '%s\n' "$device"; done; }
 
+# processes_of NAME/ [GROUP]: print the id of each process that a service has started, unless it is
+# in that process group. With an empty name, those of all services. The environment marks them.
+processes_of() {
+    grep -ls "EDGEPROV_SERVICE=$services/$1" /proc/self/../[0-9]*/environ | while read -r file; do
+        process=${file%/environ}
+        # shellcheck disable=SC3013 # Every board's shell has -ef.
+        [ "$process/root" -ef / ] || continue # It belongs to a container.
+        read -r fields <"$process/stat" || continue
+        case ${fields##*) } in ?" "*" ${2:-none} ${2:-none} "*) ;; *) echo "${process##*/}" ;; esac
+    done
+}
+
+end_of_log() { cat "$1/log.old" "$1/log" 2>/dev/null | tail -c 4000 | tail -n 10; }
+
+# emit_services: report each service's state. Of one that may be sick, report its last lines too.
 emit_services() {
     for folder in "$services"/*; do
-        is_supervised "$folder" || continue
-        emit service "${folder##*/}" "$(age_of "$folder/state")" "$(first_line "$folder/state")"
+        [ -d "$folder" ] || continue
+        service=${folder##*/} is_quiet=''
+        if is_supervised "$folder"; then
+            emit service "$service" "$(age_of "$folder/state")" "$(first_line "$folder/state")"
+            [ ! -f "$folder/state" ] || is_quiet=true
+        fi
+        if [ -f "$folder/flood" ] && touched_within 5 "$folder/flood"; then
+            emit flood "$service"
+            is_quiet=''
+        fi
+        if [ -z "$is_quiet" ]; then
+            end_of_log "$folder" | emit_lines output "$service"
+        elif [ -r "$folder/last" ]; then
+            emit_lines output "$service" <"$folder/last"
+        fi
     done
 }
 

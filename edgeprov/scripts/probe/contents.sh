@@ -26,11 +26,14 @@ stat_of() (
     stat -L -c "$format" "$@" || exit
     [ -n "$trees" ] || exit 0
     set --
-    for tree in $trees; do set -- "$@" "$tree/.sha256" "$tree/.links"; done
     cd "$prefix" || exit
-    # shellcheck disable=SC2046 # One word for each line.
-    stat -c "$format" "$@" $(grep '' "$@" |
-        sed -e 's|/\.sha256:.\{66\}|/|' -e "s|/\.links:\([^$tab]*\).*|/\1|")
+    for tree in $trees; do
+        set -- "$@" "$tree/.sha256" "$tree/.links"
+        [ ! -f "$tree/.modes" ] || set -- "$@" "$tree/.modes"
+    done
+    listed=$(grep '' "$@" | sed -e 's|/\.sha256:.\{66\}|/|' -e "s|/\.modes:[a-z]*$tab|/|" \
+        -e "s|/\.links:\([^$tab]*\).*|/\1|")
+    in_batches "$*$newline$listed" stat -c "$format"
 ) 2>/dev/null
 
 # Report the hash of a library. A driver may be replaced by a file of the same size and date.
@@ -74,7 +77,8 @@ probe_contents() {
     trees=$(live_trees)
     if listing=$(stat_of "$1" "$trees"); then
         # With the boot's id in the stamp, the files are read again after a power cut.
-        stamp=$(printf '%s\n' "$boot" "$user" "$1" "$listing" | sha256sum)
+        # On Android printf is a program, which cannot take the listing of a large app.
+        stamp=$({ printf '%s\n' "$boot" "$user" "$1" && echo "$listing"; } | sha256sum)
         stamp=${stamp%% *}
         if [ "$stamp" = "$known_stamp" ]; then
             emit same_stamp true

@@ -9,12 +9,15 @@ probe_installation() {
     if exists changes.tsv; then emit has_record true; fi
     [ ! -f changes.tsv ] || emit_lines changes <changes.tsv
     for_each_tree emit tree
+    for folder in data/*; do
+        if [ -d "$folder" ] && [ -w "$folder" ]; then emit data_folder "${folder#data/}"; fi
+    done
     [ -n "$live" ] || return 0
     emit live "$live"
     [ ! -f "generations/$live/.links" ] || emit_lines live_link <"generations/$live/.links"
-    for file in manifest.json env.sh; do
-        [ ! -f "generations/$live/$file" ] || emit_lines "$file" <"generations/$live/$file"
-    done
+    emit_manifest "generations/$live" manifest.json
+    file=generations/$live/env.sh
+    if [ -f "$file" ] && [ -r "$file" ]; then emit_lines env.sh <"$file"; fi
     [ ! -f "proofs/$live.json" ] || emit_lines proofs <"proofs/$live.json"
 }
 

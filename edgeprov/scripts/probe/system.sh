@@ -56,7 +56,7 @@ probe_system() {
     if sudo=$(command -v sudo.ws); then emit classic_sudo "$sudo"; fi
     emit pam "$(contains /etc/pam.d/sshd pam_env)"
     [ ! -f /etc/environment ] || sed -n -e "${block}d" -e '/^LD_LIBRARY_PATH=/p' \
-        -e '/^PKG_CONFIG_PATH=/p' -e '/^PYTHONPATH=/p' /etc/environment | emit_lines vendor_env
+        -e '/^PKG_CONFIG_PATH=/p' /etc/environment | emit_lines vendor_env
 }
 
 # Print each C and C++ runtime library, after its role.

@@ -56,11 +56,10 @@ def check_again(session: BoardSession) -> list[str]:
 
 def _run(session: BoardSession, generation: Generation, name: str) -> RunOutput:
     timeout_s = session.board.settings.smoke_timeout
-    in_folder = 'cd "$EDGEPROV_ROOT/$0" && exec sh -c "$1"'
     arguments = [f"{session.prefix}/{generation.folder}", str(timeout_s), str(_OUTPUT_BYTES)]
     arguments += [" ".join(session.facts.manifest.variables), "/dev/null", "", "", "", ""]
-    command = private_text.PrivateArgument(generation.apps[name].check or "")
-    arguments += ["sh", "-c", in_folder, layout.app_folder(name), command]
+    # With a private argument, the log leaves the check's output out.
+    arguments += ["sh", private_text.PrivateArgument(layout.check_script(name))]
     with recovery.after_hang_in(session, f"the check of {name}"):
         reply = session.shell.run("smoke", *arguments, extra=ExtraLimits(timeout_s))
     return output_of(session, reply)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from edgeprov.board import fixed_clocks, ownership, system_files
+from edgeprov.board import fixed_clocks, layout, ownership, system_files
 from edgeprov.board.environment import Environment
 from edgeprov.config import build_host
 from edgeprov.plan import drift
@@ -47,7 +47,8 @@ def require_live(session: BoardSession) -> None:
     """Refuse a board that has no intact live generation."""
     if not session.facts.live:
         raise EdgeprovError(f"{drift.NOT_PROVISIONED} {PROVISION_FIRST}")
-    if not session.facts.live_is_intact:
+    folder = layout.generation_folder(session.facts.live)
+    if folder not in (*session.facts.intact, *session.facts.of_another_user):
         raise EdgeprovError(f"The board's live generation is damaged. {PROVISION_FIRST}")
 
 

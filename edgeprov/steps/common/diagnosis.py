@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 
 from edgeprov.board import layout
+from edgeprov.board.environment import Environment
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import InstalledEngine
@@ -35,7 +36,10 @@ def check_live_generation(session: BoardSession) -> list[Finding]:
     generation, logins = f"{session.prefix}/{layout.generation_folder(facts.live)}", Logins()
     if not facts.android:
         logins = Logins.read(
-            session.shell, generation, facts.manifest.variables, is_local=session.board.is_local
+            session.shell,
+            generation,
+            Environment.of(session.prefix, facts.manifest),
+            is_local=session.board.is_local,
         )
     return _check(session, facts, generation, facts.manifest.engines, logins)
 

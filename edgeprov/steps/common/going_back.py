@@ -1,6 +1,8 @@
 """Making a stored generation live again: for `rollback`, and after a service has failed."""
 
-from edgeprov.board import clock_settings, system_files
+from collections.abc import Sequence
+
+from edgeprov.board import clock_settings, layout, system_files
 from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.board.environment import Environment
 from edgeprov.board.facts import Facts
@@ -14,7 +16,7 @@ _ADVICE = "Revert the inventory, and run `edgeprov provision`."
 
 
 def previous(session: BoardSession, stored: StoredGenerations) -> StoredGeneration:
-    """Return the generation that the live one replaced, if the board has it intact."""
+    """Return the generation that the live one replaced."""
     facts = session.facts
     if live := stored.generations.get(facts.live or ""):
         live.require_known_previous(session.prefix)
@@ -27,15 +29,17 @@ def previous(session: BoardSession, stored: StoredGenerations) -> StoredGenerati
         raise EdgeprovError(
             f"The previous generation, {name}, has been deleted. {_ADVICE} {ending}"
         )
-    require_intact(session, target, "The previous generation")
     return target
 
 
-def require_intact(session: BoardSession, target: StoredGeneration, subject: str) -> None:
-    probing.verify(session, target.folders)
-    if damaged := [folder for folder in target.folders if folder not in session.facts.intact]:
-        ending = session.state.what_stays_live
-        raise EdgeprovError(f"{subject}'s {damaged[0]} is damaged. {_ADVICE} {ending}")
+def require_intact(session: BoardSession, folders: Sequence[str], subject: str) -> None:
+    probing.verify(session, folders)
+    for folder in folders:
+        if folder not in session.facts.intact:
+            changed = session.facts.damaged.get(folder)
+            which = f": {changed[0]} was changed or deleted" if changed else ""
+            ending = session.state.what_stays_live
+            raise EdgeprovError(f"{subject}'s {folder} is damaged{which}. {_ADVICE} {ending}")
 
 
 def clock_changes(facts: Facts, manifest: Manifest) -> list[ClockSetting]:
@@ -45,7 +49,11 @@ def clock_changes(facts: Facts, manifest: Manifest) -> list[ClockSetting]:
 
 
 def switch_to(session: BoardSession, target: StoredGeneration) -> None:
-    facts, environment = session.facts, Environment.of(session.prefix, target.manifest)
+    facts = session.facts
+    # That generation may not know of a secret, which must not return to /etc/environment.
+    secrets = [*target.manifest.secret_variables, *session.board.secret_env]
+    manifest = target.manifest.model_copy(update={"secret_variables": secrets})
+    environment = Environment.of(session.prefix, manifest)
     earlier_secrets.register(session.board, target.manifest)
     commands.set_clocks(session, clock_changes(facts, target.manifest))
     commands.write_files(session, system_files.choose(environment, facts).pending(facts))
@@ -61,7 +69,12 @@ def after_failed_service(session: BoardSession) -> str:
     try:
         if facts.proofs.previous:
             stored = StoredGenerations.read(session.shell, session.prefix)
-            switch_to(session, previous(session, stored))
+            target = previous(session, stored)
+            # The apps ran with their files as they are now, so a changed one is no reason to stay.
+            of_apps = {layout.store_folder(app.key) for app in target.manifest.apps.values()}
+            others = [folder for folder in target.folders if folder not in of_apps & facts.folders]
+            require_intact(session, others, "The previous generation")
+            switch_to(session, target)
             return f"Generation {facts.proofs.previous} is live again."
         services.restart(session, Manifest())
         commands.set_clocks(session, clock_changes(facts, Manifest()))

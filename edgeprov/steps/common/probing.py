@@ -17,7 +17,8 @@ from edgeprov.util import stat_cache
 from edgeprov.util.errors import EdgeprovError
 
 _FROM_CONTENTS = (
-    "versions", "library", "target", "dangling", "unreadable", "content", "intact", "damaged",
+    "versions", "library", "target", "dangling", "unreadable", "content",
+    "intact", "damaged", "wrong_mode", "private_tree",
 )  # fmt: skip
 """The kinds of record that scripts/probe/contents.sh leaves out if no file has changed."""
 
@@ -83,6 +84,8 @@ def verify(session: BoardSession, folders: Iterable[str], facts: Facts | None = 
         reply = session.shell.run("verify", session.prefix, *due)
         facts.intact += reply.lines("intact")
         facts.damaged |= reply.grouped("damaged")
+        facts.wrong_modes |= reply.grouped("wrong_mode")
+        facts.of_another_user += reply.lines("private_tree")
         facts.unchecked = [folder for folder in facts.unchecked if folder not in due]
 
 

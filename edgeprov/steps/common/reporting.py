@@ -1,5 +1,6 @@
 """Filling in a board's report from its plan and its proofs."""
 
+from edgeprov.board import services
 from edgeprov.board.records import Manifest
 from edgeprov.plan import apps
 from edgeprov.plan.plan import Plan
@@ -45,6 +46,7 @@ def report_apps(session: BoardSession, manifest: Manifest) -> None:
         if report.name in session.facts.manifest.services:
             service = session.facts.services.get(report.name)
             report.service = service.state if service else "stopped"
+            report.healthy = not services.problem(report.name, service, session.report.generation)
 
 
 def how_to_leave_out(session: BoardSession) -> list[str]:

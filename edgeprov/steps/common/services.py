@@ -36,20 +36,24 @@ def require_up(session: BoardSession, manifest: Manifest) -> None:
     logger.info("waiting %d seconds to see that %s stays up", seconds, " and ".join(wanted))
     arguments, extra = [str(seconds), *wanted], ExtraLimits(seconds)
     reply = commands.run_as_root(session, "watch_services", *arguments, extra=extra)
-    session.facts.services, failures = services.parse(reply), []
-    for name in wanted:
-        if not (found := session.facts.services.get(name)):
-            heading = f"The service {name} did not start."
-        elif found.exits:
-            heading = (
-                f"The service {name} did not stay up: it exited with status {found.last_status}."
-            )
-            if not found.last_status:
-                heading += (
-                    " A service must keep running, and must not put itself in the background."
-                )
-        else:
-            continue
-        failures.append(private_text.quote(heading, reply.grouped("output").get(name, [])))
+    session.facts.services, output = services.parse(reply), reply.grouped("output")
+    failures = [
+        private_text.quote(heading, output.get(name, []))
+        for name, app in wanted.items()
+        if (heading := _failure(name, session.facts.services.get(name), app.stay_up))
+    ]
     if failures:
         raise ServiceError("\n".join(failures))
+
+
+def _failure(name: str, found: services.Service | None, stay_up: int) -> str | None:
+    if not found:
+        return f"The service {name} did not start."
+    if found.exits:
+        exited = f"The service {name} did not stay up: it exited with {found.last_exit}."
+        if found.last_status:
+            return exited
+        return f"{exited} A service must keep running, and must not put itself in the background."
+    if found.seconds < stay_up:
+        return f"The service {name} did not stay up: something restarted it."
+    return services.problem(name, found, live=found.generation)

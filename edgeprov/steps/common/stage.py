@@ -9,7 +9,7 @@ from edgeprov.board.generation import Generation
 from edgeprov.board_tools.opencl_query import OpenClDevice, OpenClQuery, run_queries
 from edgeprov.builds.recipe import Build
 from edgeprov.plan.plan import Plan
-from edgeprov.steps.common import commands, probing, recovery
+from edgeprov.steps.common import app_files, commands, probing, recovery
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.streams import Stream
@@ -33,8 +33,13 @@ def require_space(session: BoardSession, parts: Sequence[Build]) -> None:
 def send_build(session: BoardSession, build: Build) -> None:
     logger.info("sending %s", build.title)
     folder, archive = layout.store_folder(build.key), session.resolver().content(build)
-    data = _with_progress(archive, build.title)
-    commands.run_as_root(session, "unpack", session.prefix, folder, data=data)
+    _unpack(session, folder, _with_progress(archive, build.title))
+
+
+def _unpack(session: BoardSession, folder: str, archive: bytes | Stream) -> None:
+    user = session.facts.user
+    reply = commands.run_as_root(session, "unpack", session.prefix, folder, user, data=archive)
+    app_files.note_moved(session, reply)
     session.facts.intact.append(folder)
 
 
@@ -56,8 +61,7 @@ def send_generation(session: BoardSession, generation: Generation) -> bool:
     probing.verify(session, [folder := generation.folder])
     if folder in session.facts.intact:
         return False
-    commands.run_as_root(session, "unpack", session.prefix, folder, data=generation.archive())
-    session.facts.intact.append(folder)
+    _unpack(session, folder, generation.archive())
     return True
 
 

@@ -65,6 +65,7 @@ class State(BaseModel):
         """
         fact = self.model_dump()
         fact["facts"] |= {"live_env": "", "paths": dict.fromkeys(self.facts.paths, "")}
+        fact["facts"]["service_output"] = {}
         fact["facts"]["manifest"] |= {"variables": {}, "apps": {}}
         return fact
 

@@ -35,7 +35,7 @@ def measuring(session: BoardSession, purpose: str) -> Iterator[None]:
         finally:
             if added := sorted(session.facts.folders - before):  # Generations come before builds.
                 try:
-                    commands.run_as_root(session, "prune", session.prefix, *added)
+                    commands.run_as_root(session, "prune", session.prefix, "", *added)
                 except EdgeprovError as error:
                     note = f"Staged files are left on the board. Run `edgeprov gc`. {error}"
                     session.report.notes.append(note)
@@ -43,7 +43,7 @@ def measuring(session: BoardSession, purpose: str) -> Iterator[None]:
 
 def require_root(session: BoardSession) -> None:
     """Check that sudo works, so that a missing password does not end a long search later."""
-    commands.run_as_root(session, "prune", session.prefix)
+    commands.run_as_root(session, "prune", session.prefix, "")
 
 
 def stage_variant(session: BoardSession, board: Board, name: str, inferences: int) -> Variant:

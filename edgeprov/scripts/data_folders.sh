@@ -1,0 +1,19 @@
+# shellcheck shell=sh
+# shellcheck disable=SC2154,SC2034 # lib/base.sh sets tab, and lib/deleting.sh reads owner.
+# data_folders PREFIX OWNER NAME...: give each of those apps a data folder that OWNER can write to.
+
+prefix=$1 owner=$2
+shift 2
+
+for name; do
+    folder=$prefix/data/$name
+    if ! exists "$folder"; then
+        make_folder "$prefix" "$folder"
+        keep_to_owner "$folder"
+    elif [ -d "$folder" ] && [ ! -L "$folder" ] && grep -qFx "folder$tab$folder$tab" "$prefix/changes.tsv"; then
+        chown -R -h "$owner" "$folder" # The inventory has another login user now.
+    else
+        die "$folder is for the data of the app $name. Make it a folder that $owner can write to."
+    fi
+done
+sync
