@@ -76,8 +76,6 @@ class Engine(StrictModel):
     """The knobs that can be true only on a device that has cl_khr_fp16."""
     profiling_knobs: ClassVar[tuple[str, ...]] = ()
     """The knobs that must keep their default on a device whose queues cannot time kernels."""
-    every_output: ClassVar[bool] = True
-    """A converted model keeps every output, and not only the first."""
     trial_options: ClassVar[Mapping[str, object]] = {}
     """The options with which `bench` tries a file, so that it gets figures and no refusal."""
 
@@ -134,10 +132,6 @@ class Engine(StrictModel):
     @abstractmethod
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         """Describe the engine's builds, and a smoke test with that many timed inferences."""
-
-    def smoke_arguments(self, model: Model, cache: Cache) -> list[str]:
-        """Return more arguments for the smoke commands, which depend on the prepared model."""
-        return []
 
     def incompatibility(self, setup: EngineSetup, hardware: Hardware, cache: Cache) -> str | None:
         """Explain why the finished builds cannot work on a board."""

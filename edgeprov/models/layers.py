@@ -1,5 +1,6 @@
 """A simple ONNX network as a list of layers, for the engines that cannot read ONNX."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,7 @@ _ONLY_VALUES = {
 @dataclass(frozen=True)
 class Layer:
     operator: str
-    """ONNX's name, or DepthwiseConv. The first layer is an Input, and the last an Output."""
+    """ONNX's name, or DepthwiseConv. The first layer is an Input, and the last ones are Outputs."""
     name: str
     sources: list[str]
     shape: list[int]
@@ -49,13 +50,10 @@ class Layer:
     """Size, stride and padding, for an operator that has them."""
 
 
-def read(
-    folder: Path, remedy: str, lacking: Collection[str] = (), only_one_output: bool = False
-) -> list[Layer]:
+def read(folder: Path, remedy: str, lacking: Collection[str] = ()) -> list[Layer]:
     """Read the layers from a prepared model's folder. `remedy` ends the message of a refusal.
 
     `lacking` names the operators that the engine's converter does not have.
-    The layers end in the first output. With `only_one_output`, a model with more is refused.
     """
     outline = Outline.model_validate_json((folder / OUTLINE).read_text())
     shapes = {tensor.name: [size or 0 for size in tensor.shape] for tensor in outline.tensors}
@@ -63,37 +61,25 @@ def read(
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     for node in graph.node:
         _rename(node, shapes)
-    signature = Signature.read(folder)
-    causes = [*unless_plain_float(outline), *several_inputs(signature)]
-    if signature.more_outputs and only_one_output:
-        causes.append(f"The model has {len(signature.outputs)} outputs, and this test reads one.")
+    causes = [*unless_plain_float(outline), *several_inputs(Signature.read(folder))]
     known = [operator for operator in _OPERATORS if operator not in lacking]
     for cause in _unsupported(graph, known, constants, shapes):
         causes.append(f"edgeprov's converter {cause}.")
     refuse(causes, remedy)
 
-    names = _layer_names(graph)
-    fed, result = outline.tensors[0].name, graph.output[0].name
+    # The layers get new names, because a model's own names may contain spaces.
+    names: dict[str, str] = defaultdict(lambda: f"layer{len(names)}")
+    fed = outline.tensors[0].name
     layers = [Layer("Input", names[fed], [], shapes[fed], [], [])]
     for node in graph.node:
         sources = [names[name] for name in node.input if name not in constants]
         tensors = [constants[name] for name in node.input if name in constants]
         window, made = [values[0] for values in _window(node, constants)], node.output[0]
         layers.append(Layer(node.op_type, names[made], sources, shapes[made], tensors, window))
-    return [*layers, Layer("Output", "output", [names[result]], shapes[result], [], [])]
-
-
-def output_names(content: bytes) -> list[str]:
-    """Return the name of the layer that makes each output of an ONNX file."""
-    graph = onnx.load_from_string(content).graph
-    names = _layer_names(graph)
-    return [names[output.name] for output in graph.output]
-
-
-def _layer_names(graph: onnx.GraphProto) -> dict[str, str]:
-    """Name each layer by its number, because a tensor's own name may contain spaces."""
-    names = {value.name: "layer0" for value in graph.input}
-    return names | {node.output[0]: f"layer{n}" for n, node in enumerate(graph.node, start=1)}
+    for number, output in enumerate(graph.output):
+        made = output.name
+        layers.append(Layer("Output", f"output{number}", [names[made]], shapes[made], [], []))
+    return layers
 
 
 def channels_last(tensor: Array) -> Array:

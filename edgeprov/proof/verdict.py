@@ -49,6 +49,8 @@ class Smoke(BaseModel):
     outputs: int = 0
     """How many outputs were compared with the reference."""
     max_error: float | None = None
+    tolerance_used: float | None = None
+    """The largest share of its tolerance that any value used. Above 1, the answer is wrong."""
     first_run_ms: float | None = None
     latency_ms: float | None = None
     cpu_latency_ms: float | None = None
@@ -223,6 +225,8 @@ def _check_answer(
         ) from error
     smoke.outputs = len(deviations)
     smoke.max_error = max(smoke.max_error or 0, *(each.error for each in deviations))
+    used = max(each.difference.error / each.difference.allowed for each in deviations)
+    smoke.tolerance_used = max(smoke.tolerance_used or 0, round(used, 3))
     wrong = [each for each in deviations if each.is_too_large]
     if (mismatch := answer.unexpected(expected.declared)) or wrong:
         summary = f"{WRONG_ANSWER}: {mismatch}" if mismatch else WRONG_ANSWER

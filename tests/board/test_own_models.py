@@ -107,20 +107,9 @@ def test_a_wrong_answer_is_timed_and_marked_and_not_kept(lab):
     assert not (lab.folder / "results/history.sqlite").exists()
 
 
-def with_three_outputs():
-    """A classifier that also gives a map and its features. Later layers read both.
-
-    The map is not square, which the global pooling must follow.
-    """
-    model = models.with_linear_head(network("Relu", shape=(1, 3, 6, 8)), transB=1)
-    for name in ("step0", "step3"):
-        model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
-    return model
-
-
 @pytest.mark.parametrize("layout", ["nhwc", pytest.param("nchw", marks=pytest.mark.slow)])
 def test_every_output_of_a_classifier_is_compared(lab, layout):
-    own = models.declare(lab.folder, with_three_outputs())
+    own = models.declare(lab.folder, models.with_three_outputs())
     lab.write(edgeprov_models={"own": own}, edgeprov_acl_model="own", edgeprov_acl_layout=layout)
     [smoke] = lab.provision().passed()["smoke"]
     assert (smoke["outputs"], smoke["max_error"] < 1e-5) == (3, True)

@@ -33,7 +33,7 @@ def test_a_board_cache_lock_and_history_need_no_manual_step(lab, tmp_path, versi
     run = lab.provision("--locked")
     assert run.status == 0, run.stdout
     assert [note for note in run.board["notes"] if "is from another release" not in note] == []
-    assert all(build["cached"] for build in run.report["builds"])
+    assert all(build["cached"] for build in run.report["builds"] if build["commands"])
     assert "install Compute Library 24.11" not in " ".join(run.board["changes"])
     assert (lab.folder / "edgeprov.lock").read_bytes() == lock
     assert lab.edgeprov("status", "--locked").status == 0

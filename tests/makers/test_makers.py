@@ -18,7 +18,7 @@ from edgeprov.plan.planner import offline_plan
 from edgeprov.platforms.arch import controller_arch
 from edgeprov.util.errors import EdgeprovError
 from support.lab import VIRTUAL, board_of, make
-from support.models import declare, network
+from support.models import declare, network, with_three_outputs
 from support.standins import STANDINS
 
 pytestmark = [
@@ -71,7 +71,7 @@ def test_a_simulation_past_the_tolerance_is_refused(lab):
         make(lab.cache, rknn_model(edgeprov_models=strict, edgeprov_rknn_quantise=True))
 
 
-def test_megengine_lite_runs_resnet18_on_its_cpu_back_end(lab):
+def test_megengine_lite_runs_resnet18_and_three_outputs_on_its_cpu_back_end(lab):
     """The wheel has no headers, so those are stand-ins. Its core is too large to send."""
     prebuilt = lab.folder / "lite"
     for headers in ("lite/include", "lite/lite-c/include"):
@@ -80,6 +80,8 @@ def test_megengine_lite_runs_resnet18_on_its_cpu_back_end(lab):
         "edgeprov_engines": "megengine_lite",
         "edgeprov_megengine_lite_prebuilt": {"folder": str(prebuilt)},
         "edgeprov_megengine_lite_threads": 2,
+        "edgeprov_models": {"own": declare(lab.folder, with_three_outputs())},
+        "edgeprov_megengine_lite_model": ["resnet18", "own"],
         "edgeprov_env": {"LD_LIBRARY_PATH": "/opt/megengine"},
     }
     model = offline_plan(board_of(**VIRTUAL | variables)).setups["megengine_lite"].model
@@ -96,7 +98,8 @@ def test_megengine_lite_runs_resnet18_on_its_cpu_back_end(lab):
     lab.write(**variables)
     run = lab.provision()
     assert run.status == 0, run.stdout
-    [smoke] = run.board["smoke"]
+    smoke, own = run.board["smoke"]
+    assert (own["outputs"], own["max_error"] < 1e-5) == (3, True)
     print(json.dumps(smoke))
     assert (smoke["verdict"], smoke["device"], smoke["top1"]) == ("unproven", "CPU only", 285)
     assert smoke["max_error"] < 1e-3

@@ -44,6 +44,17 @@ def with_linear_head(model, bias=True, **attributes):
     return model
 
 
+def with_three_outputs():
+    """A classifier that also gives a map and its features. Later layers read both.
+
+    The map is not square, which the global pooling must follow.
+    """
+    model = with_linear_head(network("Relu", shape=(1, 3, 6, 8)), transB=1)
+    for name in ("step0", "step3"):
+        model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+    return model
+
+
 def declare(folder, model, answer=2):
     onnx.save(model, folder / "model.onnx")
     return {

@@ -75,9 +75,6 @@ class Acl(AclOptions, Engine):
             evidence=toolchain_evidence(toolchain, tested),
         )
 
-    def smoke_arguments(self, model: Model, cache: Cache) -> list[str]:
-        return smoke.more_outputs(model, cache)
-
     def incompatibility(self, setup: EngineSetup, hardware: Hardware, cache: Cache) -> str | None:
         for library in setup.inspected:
             arch = layout.recorded_arch(library, cache)

@@ -142,8 +142,7 @@ struct Window {
 
 class Network {
   public:
-    // layers.txt ends in the first output. `more_outputs` names the others' layers, with commas.
-    Network(const std::string &folder, const Settings &settings, const std::string &more_outputs)
+    Network(const std::string &folder, const Settings &settings)
         : settings_(settings), input_(open(folder + "/input.bin")),
           weights_(open(folder + "/weights.bin")) {
         std::ifstream layers = open(folder + "/layers.txt");
@@ -153,9 +152,6 @@ class Network {
             const graph::NodeID node = add(op, {name, settings.target}, line);
             nodes_[name] = node;
         }
-        std::istringstream names(more_outputs);
-        for (std::string name; std::getline(names, name, ',');)
-            add_output({name + "_output", settings.target}, {nodes_.at(name), 0});
         stream_.finalize(settings.target, settings.config);
     }
 
@@ -277,14 +273,12 @@ class Network {
             return GraphBuilder::add_elementwise_node(graph_, self, from, source(line),
                                                       graph::EltwiseOperation::Add);
         if (op == "Flatten") return GraphBuilder::add_flatten_node(graph_, self, from);
-        if (op == "Output") return add_output(self, from);
+        if (op == "Output") {
+            outputs_.emplace_back();
+            return GraphBuilder::add_output_node(graph_, self, from,
+                                                 graph::ITensorAccessorUPtr(new Collect(outputs_.back())));
+        }
         throw std::runtime_error("layers.txt has an unknown operator: " + op);
-    }
-
-    graph::NodeID add_output(const graph::NodeParams &self, graph::NodeIdxPair from) {
-        outputs_.emplace_back();
-        return GraphBuilder::add_output_node(graph_, self, from,
-                                             graph::ITensorAccessorUPtr(new Collect(outputs_.back())));
     }
 
     graph::NodeIdxPair source(std::istream &line) { return {nodes_.at(next<std::string>(line)), 0}; }

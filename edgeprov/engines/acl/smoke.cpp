@@ -3,7 +3,7 @@
 //     acl-smoke FOLDER RUNS [NAME=VALUE...]
 //
 // network.h says what FOLDER holds. The names are those of the options, `neon` for a run on the CPU,
-// `kernels` for a folder that keeps compiled kernels and the tuner's results, and `more_outputs`.
+// and `kernels` for a folder that keeps compiled kernels and the tuner's results.
 
 #include "measure.h"
 #include "network.h"
@@ -91,7 +91,7 @@ void smoke(const std::string &folder, int runs, Options options) {
     const std::string device = on_gpu ? device_and_driver() : "";
     const double started_ms = now_ms();
     const KernelCache kernels(options["kernels"], device);
-    Network loaded(folder, settings, options["more_outputs"]);
+    Network loaded(folder, settings);
     network = &loaded;
     measure(infer, bytes_of(loaded.input()), runs, started_ms);
     kernels.fill();

@@ -3,7 +3,6 @@
 import dataclasses
 from pathlib import Path
 
-from edgeprov.builds.cache import Cache
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
@@ -12,7 +11,7 @@ from edgeprov.engines import smoke_program
 from edgeprov.engines.acl import layout
 from edgeprov.engines.acl.releases import AclRelease
 from edgeprov.engines.output import Inference, RunOutput
-from edgeprov.models.file_names import FOLDER, ONNX
+from edgeprov.models.file_names import FOLDER
 from edgeprov.models.model import Model
 
 PROGRAM = "acl-smoke"
@@ -37,20 +36,7 @@ def network(model: Model) -> Build:
         convert(ctx.folder / FOLDER, ctx.out)
 
     title = f"{model.name} for Compute Library"
-    return Build("acl-model", title, {"revision": 2}, make, needs=(model.build,))
-
-
-def more_outputs(model: Model, cache: Cache) -> list[str]:
-    """Return the argument that names a model's outputs after the first.
-
-    They are not in the converted model, because users' lock files hold its key.
-    """
-    if not model.signature(cache).more_outputs:
-        return []
-    from edgeprov.models import layers
-
-    _, *others = layers.output_names(cache.read(model.build, ONNX))
-    return [f"more_outputs={','.join(others)}"]
+    return Build("acl-model", title, {"revision": 3}, make, needs=(model.build,))
 
 
 def layers_on_cpu(run_output: RunOutput) -> str | None:

@@ -26,13 +26,7 @@ def convert(model: Model, dump: Command, ctx: BuildContext) -> None:
     signature = Signature.read(folder)
     *_, description, weights, dumped = (ctx.folder / word for word in dump.argv)
     if kind == "onnx":
-        network = layers.read(
-            folder,
-            _REMEDY,
-            lacking=layers.OF_MOBILENETS,
-            only_one_output=not model.declared.expect.top1,  # A classifier's others are dropped.
-        )
-        signature.more_outputs = []
+        network = layers.read(folder, _REMEDY, lacking=layers.OF_MOBILENETS)
         _describe(network, description, weights)
         ctx.run(dump)
     else:
@@ -42,7 +36,9 @@ def convert(model: Model, dump: Command, ctx: BuildContext) -> None:
         Container.parse(dumped.read_bytes())
         signature.output = Spec(shape=signature.output.shape)  # The program asks for floats.
     smoke_program.write_tensors(signature, np.load(folder / INPUT).tobytes(), ctx.out)
-    ModelCheck(runs_on=None if kind == "rknn" else "CPU").write(ctx.out)
+    findings = ModelCheck(runs_on=None if kind == "rknn" else "CPU")
+    findings.expect_printed(smoke_program.printed_bytes(signature))
+    findings.write(ctx.out)
 
 
 def _describe(network: list[layers.Layer], description: Path, weights: Path) -> None:

@@ -40,7 +40,7 @@ def main(description: str, weights_file: str, model: str) -> None:
         made = weights | {first["name"]: fed}
         for layer in layers:
             made[layer["name"]] = apply(layer, [made[name] for name in layer["inputs"]])
-        return made[layers[-1]["name"]]
+        return [made[layer["name"]] for layer in layers if layer["operator"] == "Output"]
 
     traced = megengine.jit.trace(network, symbolic=True, capture_as_const=True)
     traced(megengine.tensor(np.zeros(first["shape"], np.float32)))

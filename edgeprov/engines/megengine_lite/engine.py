@@ -42,7 +42,6 @@ class MegengineLite(Patchable, Engine):
     formats = ("onnx", "mge", "rknn")
     systems = ("linux", "android")
     knobs = {"threads": (1, 2, 4)}
-    every_output = False
 
     model: ModelNames = Field(default=["resnet18"])
     """The models to install and test: one name or a list. The `mge` back end takes .mge or simple

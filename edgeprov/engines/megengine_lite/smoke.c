@@ -9,7 +9,7 @@
     if (function(__VA_ARGS__)) die("%s failed: %s", #function, LITE_get_last_error())
 
 static LiteNetwork network;
-static LiteTensor fed, result;
+static LiteTensor fed, results[MOST_TENSORS];
 
 #ifdef RKNN
 static void make_network(void) {
@@ -25,7 +25,7 @@ static void prepare_tensors(void) {
     uint8_t yes = 1;
     CHECKED(LITE_set_tensor_information, fed, (const char *[]){"type", "fmt"},
             (void *[]){&type, &format}, 2);
-    CHECKED(LITE_set_tensor_information, result, (const char *[]){"want_float"}, (void *[]){&yes}, 1);
+    CHECKED(LITE_set_tensor_information, results[0], (const char *[]){"want_float"}, (void *[]){&yes}, 1);
 }
 #else
 static void make_network(void) {
@@ -41,14 +41,17 @@ static void prepare_tensors(void) {
 #endif
 
 static struct buffer infer(void) {
-    struct buffer first;
     CHECKED(LITE_reset_tensor_memory, fed, inputs[0].data, inputs[0].bytes);
     CHECKED(LITE_forward, network);
     CHECKED(LITE_wait, network);
-    CHECKED(LITE_get_tensor_total_size_in_byte, result, &first.bytes);
-    require_size("output", &outputs[0], first.bytes);
-    CHECKED(LITE_get_tensor_memory, result, &first.data);
-    return first;
+    for (int i = 0; i < output_count; i++) {
+        struct buffer result;
+        CHECKED(LITE_get_tensor_total_size_in_byte, results[i], &result.bytes);
+        require_size("output", &outputs[i], result.bytes);
+        CHECKED(LITE_get_tensor_memory, results[i], &result.data);
+        memcpy(outputs[i].data, result.data, result.bytes);
+    }
+    return all_outputs;
 }
 
 int main(int count, char **words) {
@@ -65,8 +68,10 @@ int main(int count, char **words) {
     if (expected != 1) die("a smoke model takes one input, not %zu", expected);
     CHECKED(LITE_get_input_name, network, 0, &name);
     CHECKED(LITE_get_io_tensor, network, name, LITE_IO, &fed);
-    CHECKED(LITE_get_output_name, network, 0, &name);
-    CHECKED(LITE_get_io_tensor, network, name, LITE_IO, &result);
+    for (int i = 0; i < output_count; i++) {
+        CHECKED(LITE_get_output_name, network, i, &name);
+        CHECKED(LITE_get_io_tensor, network, name, LITE_IO, &results[i]);
+    }
     prepare_tensors();
     run(infer, all_inputs);
     return LITE_destroy_network(network);

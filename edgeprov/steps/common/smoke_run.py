@@ -64,11 +64,7 @@ class SmokeTest:
         outputs = self.model.references(self.session.cache)
         if self.check.output_axes:
             outputs = [*map(Scores.transposed, outputs, self.check.output_axes)]
-        return answer_of(outputs if self.engine.every_output else outputs[:1])
-
-    @cached_property
-    def _more_arguments(self) -> list[str]:
-        return self.engine.smoke_arguments(self.model, self.session.cache)
+        return answer_of(outputs)
 
     def run(
         self,
@@ -97,7 +93,6 @@ class SmokeTest:
         if meter:
             arguments += meter.words
         arguments += ["env", *(f"{name}={it}" for name, it in command.env.items()), *command.argv]
-        arguments += self._more_arguments
         more_bytes = self.check.printed_bytes + (limits.RESULTS_BYTES if kernels else 0)
         extra = ExtraLimits(timeout_s, more_bytes)
         with recovery.after_hang_in(session, f"the smoke test of {self.name}"):
