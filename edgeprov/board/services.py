@@ -21,15 +21,17 @@ class Service(BaseModel):
     exits: int
     """How often the program has exited since the boot or the last switch."""
     last_status: int
-    longest_run: int = 0
+    since_exit: int
+    """How many seconds ago its last exit was. A pause for a test does not count as one."""
+    longest_run: int
     """The most seconds that the program has run before an exit."""
-    floods: bool = False
+    floods: bool
     """The program writes far more output than its log can keep."""
 
     @property
     def has_recovered(self) -> bool:
         needed = max(_RECOVERY_SECONDS, _RECOVERY_FACTOR * self.longest_run)
-        return self.state == "running" and self.seconds >= needed
+        return self.state != "exited" and self.since_exit >= needed
 
     @property
     def last_exit(self) -> str:
@@ -43,22 +45,25 @@ class Service(BaseModel):
 
 
 def parse(reply: Reply) -> dict[str, Service]:
-    services = {}
+    """The supervisor of release 0.2.0 reports neither the longest run nor the last exit's time."""
+    services, since_exits = {}, dict(reply.rows("since_exit", 2))
     for name, seconds, line in reply.rows("service", 3):
-        match line.split():
-            # The supervisor of release 0.2.0 does not report the longest run.
-            case [state, generation, exits, status, *longest] if "".join(
-                [seconds, exits, status, *longest]
-            ).isdecimal():
-                services[name] = Service(
-                    state=state,
-                    seconds=int(seconds or 0),
-                    generation=generation,
-                    exits=int(exits),
-                    last_status=int(status),
-                    longest_run=int(longest[0]) if longest else 0,
-                    floods=name in reply.lines("flood"),
-                )
+        words = line.split()
+        if len(words) < 4:
+            continue
+        state, generation, exits, status, longest = [*words, "0"][:5]
+        since_exit = since_exits.get(name) or seconds
+        if f"{seconds}{exits}{status}{longest}{since_exit}".isdecimal():
+            services[name] = Service(
+                state=state,
+                seconds=int(seconds or 0),
+                generation=generation,
+                exits=int(exits),
+                last_status=int(status),
+                since_exit=int(since_exit or 0),
+                longest_run=int(longest),
+                floods=name in reply.lines("flood"),
+            )
     return services
 
 

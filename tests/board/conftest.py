@@ -35,3 +35,10 @@ def live_lab(lab, provisioned_once):
     """A lab whose board has a live generation."""
     lab.clone_board(provisioned_once)
     return lab
+
+
+@pytest.fixture
+def bare_lab(cold_lab):
+    """A lab for boards with no engine, and with services."""
+    yield cold_lab
+    cold_lab.remove_boards()  # That ends their services too.

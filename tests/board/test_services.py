@@ -10,22 +10,14 @@ pytestmark = pytest.mark.direct
 BARE = {"edgeprov_engines": []}
 
 
-@pytest.fixture
-def bare_lab(cold_lab):
-    yield cold_lab
-    cold_lab.remove_boards()  # That ends their services too.
-
-
 def state(lab):
     return [app["service"] for app in lab.edgeprov("status", "--json").board["apps"]]
 
 
 @pytest.mark.parametrize("system", ["bash", "busybox"])
 def test_a_service_follows_reboots_switches_rollbacks_and_remove(bare_lab, system):
-    lab, host = bare_lab, BARE
-    if system == "busybox":
-        host = BARE | systems.busybox(lab.virtual())
-        (lab.root / "usr/bin/setsid").symlink_to("busybox")
+    lab = bare_lab
+    host = BARE | (systems.busybox(lab.virtual(), "setsid") if system == "busybox" else {})
     lab.write(**host, **apps.write(lab))
     run = lab.provision("--reboot")
     assert (run.status, run.board["apps"][0]["check"]) == (0, "passed"), run.stdout

@@ -15,12 +15,6 @@ BARE = {"edgeprov_engines": []}
 WHEN_TOLD = "until [ -e ~/now ]; do sleep 1; done; rm ~/now"
 
 
-@pytest.fixture
-def bare_lab(cold_lab):
-    yield cold_lab
-    cold_lab.remove_boards()
-
-
 def processes(lab, word):
     """The processes of this lab's board with that word among their arguments."""
     root, found = lab.root, []
@@ -44,7 +38,7 @@ def state(lab):
 
 
 def has_run_for(lab, seconds):
-    os.utime(folder(lab) / "state", (time.time() - seconds,) * 2)
+    os.utime(folder(lab) / "last", (time.time() - seconds,) * 2)
 
 
 def test_a_service_that_has_crashed_is_drift_until_it_has_run_much_longer(bare_lab):
@@ -61,6 +55,8 @@ def test_a_service_that_has_crashed_is_drift_until_it_has_run_much_longer(bare_l
     assert "> Camera.read failed" in run.stdout
     assert "the cause is in the app" in run.stdout
     has_run_for(lab, 700)
+    assert lab.edgeprov("smoke").status == 0  # Its pause does not make the service new.
+    apps.wait_until(lambda: state(lab) == ["running", "1"])
     assert "sorter has exited once since it was started" in lab.edgeprov("status").stdout
 
     *start, _ = (folder(lab) / "state").read_text().split()
@@ -71,10 +67,8 @@ def test_a_service_that_has_crashed_is_drift_until_it_has_run_much_longer(bare_l
 
 @pytest.mark.parametrize("system", ["bash", "busybox"])
 def test_no_process_outlives_a_killed_supervisor_a_restart_or_remove(bare_lab, system):
-    lab, host = bare_lab, BARE
-    if system == "busybox":
-        host = BARE | systems.busybox(lab.virtual())
-        (lab.root / "usr/bin/setsid").symlink_to("busybox")
+    lab = bare_lab
+    host = BARE | (systems.busybox(lab.virtual(), "setsid") if system == "busybox" else {})
     lab.write(**host, **apps.write(lab, on_start="setsid sleep 98765 &"))
     assert lab.provision().status == 0
     [first_helper] = processes(lab, "98765")

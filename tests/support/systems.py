@@ -31,9 +31,10 @@ def with_variable(virtual, assignment):
     return reached_by(virtual, [*command, "-e"])
 
 
-def busybox(virtual):
+def busybox(virtual, *more_applets):
     """BusyBox and Dropbear. Of the controller's programs it has only the linker, for PoCL."""
-    write_tree(virtual.root, {}, {f"usr/bin/{applet}": "busybox" for applet in APPLETS})
+    links = {f"usr/bin/{applet}": "busybox" for applet in (*APPLETS, *more_applets)}
+    write_tree(virtual.root, {}, links)
     shutil.copy(shutil.which("busybox"), virtual.root / "usr/bin/busybox")
     passwd = virtual.root / "etc/passwd"
     passwd.write_text(passwd.read_text().replace("/bin/bash", "/bin/sh"))

@@ -64,6 +64,7 @@ emit_services() {
             emit service "$service" "$(age_of "$folder/state")" "$(first_line "$folder/state")"
             [ ! -f "$folder/state" ] || is_quiet=true
         fi
+        [ ! -f "$folder/last" ] || emit since_exit "$service" "$(age_of "$folder/last")"
         if [ -f "$folder/flood" ] && touched_within 5 "$folder/flood"; then
             emit flood "$service"
             is_quiet=''
