@@ -119,6 +119,8 @@ class Proofs(BaseModel):
     apps: dict[str, AppCheck] = {}
     date: str | None = None
     """When `provision` last made the generation live."""
+    edgeprov: str = ""
+    """The release that made the generation. Empty for 0.2.0 and earlier."""
     unconfirmed: bool = False
     """The generation went live, and its services have not been seen to stay up."""
 

@@ -69,6 +69,16 @@ def origins(text: str) -> tuple[set[str], set[str]]:
     return sources, {tool["name"] for tool in bom["metadata"]["tools"]["components"]}
 
 
+def contents(text: str) -> dict[str, str]:
+    """Read the hash or the commit of each source from an SBOM, by its material's name."""
+    return {
+        part["name"]: each["value"].partition(":")[2]
+        for part in json.loads(text)["components"]
+        for each in part.get("properties", [])
+        if each["name"] == _SOURCE
+    }
+
+
 def _component(material: Material, used: Mapping[str, str]) -> dict[str, Any]:
     content = next((used[source.pin] for source in material.sources if source.pin in used), "")
     kind, _, value = content.partition(":")

@@ -18,17 +18,19 @@ def _show(report: Report) -> None:
         previous = next((each.previous for each in board.generations if each.live), None)
         print(board.label)
         rows = [_row(each, previous) for each in board.generations]
-        display.show_table(["generation", "state", "provisioned (UTC)", "contents"], rows)
+        headings = ["generation", "state", "provisioned (UTC)", "contents", "what it changed"]
+        display.show_table(headings, rows)
         print()
 
 
 def _row(generation: GenerationReport, previous: str | None) -> list[str]:
     state = "failed" if generation.failed else "previous" if generation.id == previous else ""
     date = (generation.date or "").replace("T", " ")[: len("YYYY-MM-DD HH:MM")]
-    contents = [
-        f"{engine} ({', '.join(models)})" if models else engine
-        for engine, models in generation.engines.items()
-    ]
+    contents = []
+    for engine, names in generation.engines.items():
+        models = [f"{name} {generation.models.get(name, '')[:8]}".strip() for name in names]
+        contents.append(f"{engine} ({', '.join(models)})" if models else engine)
     contents += [f"{name} ({key.rpartition('-')[2][:8]})" for name, key in generation.apps.items()]
     contents += [*generation.clocks, *(f"${name}" for name in generation.variables)]
-    return [generation.id, "live" if generation.live else state, date, ", ".join(contents)]
+    state = "live" if generation.live else state
+    return [generation.id, state, date, ", ".join(contents), ", ".join(generation.changed)]

@@ -3,9 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
-from edgeprov.board.records import InstalledApp, InstalledEngine, Manifest
+from edgeprov.board.facts import Facts
+from edgeprov.board.generation import Generation
+from edgeprov.board.records import InstalledApp, InstalledEngine, Manifest, Proof
 from edgeprov.builds import patches
 from edgeprov.plan.plan import Plan
 from edgeprov.sources.base import Source
@@ -47,7 +51,29 @@ def of_engines(plan: Plan) -> Iterator[str]:
                     yield _setting_difference(name, found, wanted)
 
 
-def of_generations(live: Manifest, wanted: Manifest) -> Iterator[str]:
+def since_proof(plan: Plan, proof: Proof) -> Iterator[str]:
+    """Name what has changed in the board's own system since a smoke test."""
+    if proof.kernel != plan.facts.kernel:
+        yield f"The kernel is {plan.facts.kernel}, and the smoke test ran on {proof.kernel}."
+    # The stamps of release 0.1.0 end before the hash.
+    pairs = zip_longest(plan.driver.stamps, proof.driver, fillvalue="none")
+    if not all(f"{now} ".startswith(f"{then} ") for now, then in pairs):
+        yield "The OpenCL driver has changed since the smoke test."
+
+
+def with_reason(facts: Facts, wanted: Generation) -> list[str]:
+    """Say why the live generation is not the wanted one. The list is never empty."""
+    found = list(_of_manifests(facts.manifest, wanted.manifest))
+    if facts.proofs.model_fields_set and facts.proofs.edgeprov != version("edgeprov"):
+        maker = facts.proofs.edgeprov or "0.2.0 or earlier"
+        cause = "This release has its own scripts, programs and recipes."
+        return [f"The live generation was made by edgeprov {maker}. {cause}", *found]
+    if not found and (links := _changed(facts.live_links, wanted.links)):
+        return [f"These parts of the generation differ: {', '.join(links)}"]
+    return found or ["The generation's own scripts differ."]
+
+
+def _of_manifests(live: Manifest, wanted: Manifest) -> Iterator[str]:
     yield from _added_and_removed("engine", live.engines, wanted.engines)
     for name in sorted(live.engines.keys() & wanted.engines):
         yield from _of_builds(name, live.engines[name], wanted.engines[name])

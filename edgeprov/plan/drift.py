@@ -1,10 +1,10 @@
 """Describing how a board differs from its plan, for `status`."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from edgeprov.board import layout
 from edgeprov.board.facts import Facts
+from edgeprov.board.records import Proof
 from edgeprov.plan import apps, differences
 from edgeprov.plan.changes import PlannedChange
 from edgeprov.plan.plan import Plan
@@ -55,7 +55,7 @@ def _settings(plan: Plan) -> Iterator[str]:
     elif facts.live != generation.id:
         yield f"Generation {facts.live} is live, and the inventory asks for {generation.id}."
         if facts.live_is_intact:
-            yield from differences.of_generations(facts.manifest, generation.manifest)
+            yield from differences.with_reason(facts, generation)
     yield from differences.of_engines(plan)
     for setting in plan.clock_changes:
         found, wanted = setting.describe(setting.found), setting.describe(setting.wanted)
@@ -69,12 +69,16 @@ def _proofs(plan: Plan) -> Iterator[str]:
         if not (proof := plan.facts.proofs.engines.get(engine)):
             yield f"{engine} has not passed a smoke test."
             continue
-        if proof.kernel != plan.facts.kernel:
-            yield f"The kernel is {plan.facts.kernel}, and the smoke test ran on {proof.kernel}."
-        # The stamps of release 0.1.0 end before the hash.
-        pairs = zip_longest(plan.driver.stamps, proof.driver, fillvalue="none")
-        if not all(f"{now} ".startswith(f"{then} ") for now, then in pairs):
-            yield "The OpenCL driver has changed since the smoke test."
+        yield from differences.since_proof(plan, proof)
+
+
+def live_proofs(plan: Plan) -> dict[str, Proof]:
+    """Return the proofs that hold for what is live, whatever the inventory asks for now."""
+    facts = plan.facts
+    if not facts.live_is_intact or any(of_files(plan)):
+        return {}
+    proofs = facts.proofs.engines
+    return {name: it for name, it in proofs.items() if not any(differences.since_proof(plan, it))}
 
 
 def _apps(plan: Plan) -> Iterator[str]:

@@ -85,11 +85,15 @@ class GenerationReport(BaseModel):
     """Its services were not seen to stay up, so it cannot be rolled back to."""
     engines: dict[str, list[str]]
     """Each engine, with the names of its models."""
+    models: dict[str, str] = {}
+    """Each model, with the SHA-256 of its file. Of two files, that is the one with the weights."""
     apps: dict[str, str]
     """Each app, with the key of its files."""
     variables: list[str]
     """The names of its environment variables."""
     clocks: list[str]
+    changed: list[str] = []
+    """What differs from the previous generation, if the board still has that."""
 
 
 class BoardReport(BaseModel):
@@ -107,6 +111,8 @@ class BoardReport(BaseModel):
     generation: str | None = None
     """The live generation."""
     smoke: list[Smoke] = []
+    live_smoke: list[Smoke] = []
+    """The live generation's own results, for engines that the inventory would test again."""
     apps: list[AppReport] = []
     generations: list[GenerationReport] = []
     governors: list[Clock] = []

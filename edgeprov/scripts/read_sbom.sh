@@ -3,4 +3,4 @@
 
 cd "$1/store" || exit
 shift
-for key; do emit_lines sbom "$key" <"$key/bom.cdx.json"; done
+for key; do [ ! -f "$key/bom.cdx.json" ] || emit_lines sbom "$key" <"$key/bom.cdx.json"; done

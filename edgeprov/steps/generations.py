@@ -1,8 +1,12 @@
 """`generations`: listing the generations that a board has. Nothing here changes the board."""
 
+from collections.abc import Iterator, Mapping
+
 from edgeprov.board import clock_settings
 from edgeprov.board.facts import CLOCK_NAMES, Facts
+from edgeprov.board.records import Manifest
 from edgeprov.board.stored_generations import StoredGeneration, StoredGenerations
+from edgeprov.builds import sbom
 from edgeprov.results.report import GenerationReport
 from edgeprov.steps.common import probing
 from edgeprov.steps.common.session import BoardSession
@@ -10,9 +14,64 @@ from edgeprov.steps.common.session import BoardSession
 
 def generations(session: BoardSession) -> None:
     facts = probing.update_facts(session)
-    if facts.live or facts.changes is not None:
-        stored = StoredGenerations.read(session.shell, session.prefix)
-        session.report.generations = [_describe(each, facts) for each in stored.once_live]
+    if not (facts.live or facts.changes is not None):
+        return
+    stored = StoredGenerations.read(session.shell, session.prefix)
+    sboms = _read_model_sboms(session, stored.once_live)
+    for generation in stored.once_live:
+        report = _describe(generation, facts)
+        report.models = _model_hashes(generation.manifest, sboms)
+        if previous := stored.generations.get(generation.proofs.previous or ""):
+            changes = list(_changes(previous.manifest, generation.manifest, sboms))
+            report.changed = changes or ["edgeprov's own files, or the driver"]
+        session.report.generations.append(report)
+
+
+def _model_keys(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    for engine in manifest.engines.values():
+        yield from engine.models.items()
+
+
+def _read_model_sboms(session: BoardSession, stored: list[StoredGeneration]) -> dict[str, str]:
+    """Return the SBOM of each model's build, by its key. It has the hashes of the user's files."""
+    keys = sorted({key for each in stored for _, key in _model_keys(each.manifest)})
+    if not keys:
+        return {}
+    reply = session.shell.run("read_sbom", session.prefix, *keys)
+    return {key: "\n".join(lines) for key, lines in reply.grouped("sbom").items()}
+
+
+def _model_hashes(manifest: Manifest, sboms: Mapping[str, str]) -> dict[str, str]:
+    hashes = {}
+    for name, key in _model_keys(manifest):
+        try:
+            files = sbom.contents(sboms[key])
+            hashes[name] = files.get(f"{name} weights") or files[f"{name} graph"]
+        except (KeyError, ValueError, TypeError):  # A damaged generation is listed too.
+            continue
+    return hashes
+
+
+def _changes(before: Manifest, after: Manifest, sboms: Mapping[str, str]) -> Iterator[str]:
+    models = _differing(_model_hashes(before, sboms), _model_hashes(after, sboms))
+    yield from (f"the model {name}" for name in models)
+    converted = _differing(dict(_model_keys(before)), dict(_model_keys(after)))
+    yield from (f"the conversion of {name}" for name in converted if name not in models)
+    libraries = [
+        {name: (engine.parts.get(name), engine.variables) for name, engine in each.engines.items()}
+        for each in (before, after)
+    ]
+    yield from (f"the engine {name}" for name in _differing(*libraries))
+    files = _differing(*({n: app.key for n, app in each.apps.items()} for each in (before, after)))
+    for name in _differing(before.apps, after.apps):
+        yield f"the app {name}" if name in files else f"the settings of {name}"
+    yield from (f"${name}" for name in _differing(before.variables, after.variables))
+    if any(getattr(before, k) != getattr(after, k) for k in ("governors", "limits", "floors")):
+        yield "the clocks"
+
+
+def _differing(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
+    return [name for name in sorted({*before, *after}) if before.get(name) != after.get(name)]
 
 
 def _describe(generation: StoredGeneration, facts: Facts) -> GenerationReport:

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Iterable, Iterator
+from importlib.metadata import version
 
 from edgeprov.board import (
     clock_settings,
@@ -203,6 +204,7 @@ def _switch(session: BoardSession, plan: Plan) -> Proofs:
         | {name: state.proofs[name] for name in state.ok_engines},
         apps=state.app_checks,
         date=dates.now() if is_new else facts.proofs.date,
+        edgeprov=version("edgeprov") if is_new else facts.proofs.edgeprov,
         unconfirmed=bool(generation.manifest.services) if is_new else facts.proofs.unconfirmed,
     )
     session.report.changed |= stage.send_generation(session, generation)

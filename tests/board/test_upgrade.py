@@ -30,6 +30,7 @@ def test_a_board_cache_lock_and_history_need_no_manual_step(lab, tmp_path, versi
     assert lab.edgeprov("lock", "--check").status == 0
     drift = lab.edgeprov("status", "--locked", "--json").board["drift"]
     assert drift[0].startswith(f"Generation {old_generation} is live")
+    assert drift[1].startswith("The live generation was made by edgeprov 0.2.0 or earlier.")
     run = lab.provision("--locked")
     assert run.status == 0, run.stdout
     assert [note for note in run.board["notes"] if "is from another release" not in note] == []

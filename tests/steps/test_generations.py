@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from support import apps
 from support.models import light
 
 
@@ -123,6 +124,7 @@ def test_generations_are_listed_and_any_can_be_rolled_back_to(lab, upgrade):
     assert [listed[name]["live"] for name in (first, second, third)] == [False, False, True]
     assert listed[first]["date"] <= listed[second]["date"] <= listed[third]["date"]
     assert (listed[second]["engines"], listed[second]["variables"]) == ({"acl": ["light"]}, ["AGE"])
+    assert listed[second]["changed"][1:] == ["$AGE", "the clocks"]
     row = rf"{second} +previous +20\d\d-.* acl \(light\), GPU performance, GPU 600 MHz, \$AGE"
     assert re.search(row, lab.edgeprov("generations").stdout)
 
@@ -150,3 +152,30 @@ def test_status_names_the_settings_that_differ(lab, upgrade):
     lab.write(edgeprov_engines=[], edgeprov_env={"AGE": 1})
     drift = lab.edgeprov("status", "--json").board["drift"]
     assert "The engine acl is installed, and the inventory does not list it." in drift
+
+
+def test_two_versions_of_an_app_can_be_told_apart(lab):
+    expected = {}
+    for version, check, changed in (
+        (1, "true", []),
+        (2, "true", ["the app sorter"]),
+        (2, "echo", ["the settings of sorter"]),
+    ):
+        lab.write(edgeprov_engines=[], **apps.write(lab, version, service=None, check=check))
+        expected[lab.provision().board["generation"]] = changed
+    listed = lab.edgeprov("generations", "--json").board["generations"]
+    assert {each["id"]: each["changed"] for each in listed} == expected
+
+
+def test_the_report_shows_the_live_proof_of_a_board_that_awaits_its_update(lab, upgrade):
+    def verdicts():
+        assert lab.edgeprov("report").status == 0
+        return (lab.folder / "results/report.html").read_text().partition('id="verdicts"')[2]
+
+    upgrade(1)
+    lab.write(**light(lab.folder, 2))
+    page = verdicts()
+    assert ("tag passed" in page, "in the live generation" in page) == (True, True)
+    (lab.root / "opt/edgeprov/current/acl-model/weights.bin").write_text("damaged")
+    page = verdicts()
+    assert ("tag passed" in page, "no valid proof" in page) == (False, True)

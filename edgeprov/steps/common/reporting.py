@@ -2,7 +2,7 @@
 
 from edgeprov.board import services
 from edgeprov.board.records import Manifest
-from edgeprov.plan import apps
+from edgeprov.plan import apps, drift
 from edgeprov.plan.plan import Plan
 from edgeprov.results.report import AppReport, Outcome
 from edgeprov.steps.common.session import BoardSession
@@ -34,6 +34,8 @@ def report_board_state(session: BoardSession, plan: Plan) -> None:
     session.report.smoke = [
         each for proof in session.state.proofs.values() for each in proof.smokes
     ]
+    live = (it for name, it in drift.live_proofs(plan).items() if name not in session.state.proofs)
+    session.report.live_smoke = [each for proof in live for each in proof.smokes]
     report_apps(session, session.facts.manifest)
 
 
