@@ -12,7 +12,7 @@ from edgeprov.results.report import ProgramReport
 from edgeprov.steps.common import checks, probing, recovery
 from edgeprov.steps.common.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits, printable
-from edgeprov.util import limits
+from edgeprov.util import limits, masking
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.private_text import PrivateArgument
 from edgeprov.util.streams import Stream
@@ -80,4 +80,4 @@ def run(
 def _end_of(stream: Path) -> str:
     with stream.open("rb") as file:
         file.seek(max(0, stream.stat().st_size - _SHOWN_BYTES))
-        return printable(file.read().decode(errors="replace"))
+        return masking.mask_end_of_output(printable(file.read().decode(errors="replace")))

@@ -85,6 +85,14 @@ def mask(text: str) -> str:
     return _QUERY.sub(rf"\1{MASK}", without_logins(text))
 
 
+def mask_end_of_output(text: str) -> str:
+    """Mask the end of a program's output, which may start in the middle of a secret."""
+    text = mask(text)
+    ends = (secret[start:] for secret in _secrets - _harmless for start in range(len(secret)))
+    cut = max((end for end in ends if text.startswith(end)), key=len, default="")
+    return MASK + text.removeprefix(cut) if len(cut) >= SHORTEST else text
+
+
 def mask_all(value: Any) -> Any:
     """Mask each text in a JSON value."""
     if isinstance(value, dict):

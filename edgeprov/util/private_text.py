@@ -7,6 +7,8 @@ edgeprov does not know, so the text is left out whole.
 import re
 from collections.abc import Iterable
 
+from edgeprov.util import masking
+
 _MARK = "  > "
 _QUOTE = re.compile(rf"(?:\n *{_MARK}.*)+")
 
@@ -20,7 +22,7 @@ def quote(heading: str, lines: Iterable[str]) -> str:
 
     Messages travel through Ansible as plain text, so each private line starts with a mark.
     """
-    private_lines = "\n".join(lines).splitlines()
+    private_lines = masking.mask_end_of_output("\n".join(lines)).splitlines()
     return "\n".join([heading, *(_MARK + line for line in private_lines)])
 
 

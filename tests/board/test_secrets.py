@@ -1,12 +1,14 @@
 """No secret reaches an output, a log, a report or a support file."""
 
+import contextlib
+import re
 import stat
 
 import pytest
 
 from edgeprov.util import run_log
 from edgeprov.virtual.hardware import write_tree
-from support import vaults
+from support import apps, vaults
 from support.lab import REPOSITORY
 from support.marked_lab import FAULTS, MarkedLab
 
@@ -28,7 +30,7 @@ COMMANDS = {
     # Ansible itself prints what the user's own task says.
     "playbook": lambda it: [*PLAYBOOK, "-e", "{hook_fails: false}"],
     "generations": lambda it: ["generations", "--json", "-v"],
-    "bench": lambda it: ["bench", "--runs", "2", "--csv", "bench.csv", *JUNIT],
+    "bench": lambda it: ["bench", "--runs", "5", "--csv", "bench.csv", *JUNIT],
     "models": lambda it: ["models", "--json", *it.with_a_dead_model()],
     "lock": lambda it: ["lock", "--json"],
     "gc": lambda it: ["gc", "--limit", "all", "-v"],
@@ -71,11 +73,11 @@ def test_marked_secrets_are_nowhere_after_a_short_sequence(lab):
     marked = MarkedLab(lab, seed=0, engines=[])
     marked.change()
     assert run_and_search(marked, "provision").status == 0
-    for fault in ("check", "service"):
+    for fault, name in (("check", "playbook"), ("service", "provision --json")):
         marked.change(fault)
-        error = run_and_search(marked, "provision --json").board["error"]
-        assert "\n  > shown fail " in error
-        assert "=********" in error
+        assert re.search(r"  > shown fail .*=\*{8}", run_and_search(marked, name).stdout)
+    with marked.sick_service():  # It prints the first values, which the vault no longer has.
+        apps.wait_until(lambda: "> shown serve" in run_and_search(marked, "status").stdout)
     for name in marked.random.sample(list(SHORT), len(SHORT)):
         run = run_and_search(marked, name)
         assert SHORT[name] in run.stdout + run.stderr
@@ -86,16 +88,18 @@ def test_marked_secrets_are_nowhere_after_a_short_sequence(lab):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_marked_secrets_are_nowhere_after_any_sequence(lab, seed):
-    marked = MarkedLab(lab, seed, engines=["acl"] if seed % 2 else [])
+    marked = MarkedLab(lab, seed, engines=["acl"])
     marked.change()
     assert run_and_search(marked, "provision").status == 0
     names = [*COMMANDS, "provision", "provision --json", "playbook", "support"]
     for name in marked.random.sample(names, len(names)):
         if marked.random.random() < 0.4:
             marked.change(marked.random.choice([None, None, *FAULTS]))
-        run_and_search(marked, name)
+        is_sick = marked.random.random() < 0.3
+        with marked.sick_service() if is_sick else contextlib.nullcontext():
+            run_and_search(marked, name)
     run_and_search(marked, "support")
     run_and_search(marked, "remove")
 

@@ -1,6 +1,7 @@
 """A lab with a marked secret in every setting that can hold one, for a property test."""
 
 import base64
+import contextlib
 import random
 
 import yaml
@@ -19,7 +20,7 @@ show "$@"
 show "$@" >&2
 case $1 in
 fail) exit 3 ;;
-serve) while sleep 1; do :; done ;;
+serve) until [ -e "$HOME/sick" ]; do sleep 1; done; exit 4 ;;
 esac
 """
 _HOOK = [
@@ -109,6 +110,13 @@ class MarkedLab:
         }
         dropped = self.random.sample(sorted(every.keys() - {"M_PLAIN"}), 2)
         return {name: value for name, value in every.items() if name not in dropped}
+
+    @contextlib.contextmanager
+    def sick_service(self):
+        """Make the live service exit after each start."""
+        (flag := self.lab.root / "home/edgeprov/sick").touch()
+        yield
+        flag.unlink()
 
     def dead_url(self, path):
         return f"http://127.0.0.1:{free_port()}/{path}?token={self.hide()}"

@@ -37,6 +37,11 @@ def test_each_line_and_each_long_word_of_a_secret_is_masked():
     assert masking.mask("got first line") == "got ********"
 
 
+def test_an_output_that_edgeprov_has_cut_does_not_start_with_half_a_secret():
+    masking.register("abcdefghijklmnop")
+    assert private_text.quote("It failed.", ["ijklmnop end"]) == "It failed.\n  > ******** end"
+
+
 def test_a_diff_shows_no_secret_and_no_value_that_is_replaced():
     before = "export SAME=1\nexport PIN=12\nexport OLD=a\nPAM='b'\nEDGEPROV_ROOT='/a'\n"
     after = "export SAME=1\nexport PIN=12\nPAM='c'\n"
