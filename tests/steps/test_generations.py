@@ -82,7 +82,7 @@ def test_gc_keeps_in_the_cache_what_the_lab_needs_or_anyone_has_used_lately(lab,
     for number in (1, 2, 3):
         upgrade(number)
         if number == 1:
-            unused = list(root.glob("builds/*model-*"))
+            unused = list(root.glob("builds/*model-*")) + list(root.glob("logs/*model-*"))
     needed = {build["key"] for build in lab.edgeprov("plan", "--json").report["builds"]}
     for path in unused:
         os.utime(path, (long_ago := time.time() - 31 * 24 * 3600, long_ago))
