@@ -135,6 +135,8 @@ class Generation:
         parts = {name: key for each in self.engines.values() for name, key in each.parts.items()}
         parts |= {layout.app_folder(name): app.key for name, app in self.apps.items()}
         links = {name: layout.link_to_store(name, key) for name, key in parts.items()}
+        if self.manifest.services:
+            links["services"] = f"{layout.PRIVATE}/services"
         return {**links, **self.shared_links}
 
     @functools.cached_property

@@ -210,7 +210,7 @@ class Plan:
         if not self.kept_engines:
             return {}
         parts = {part for engine in self.facts.manifest.engines.values() for part in engine.parts}
-        parts |= set(map(layout.app_folder, self.facts.manifest.apps))
+        parts |= {"services", *map(layout.app_folder, self.facts.manifest.apps)}
         return {name: target for name, target in self.facts.live_links.items() if name not in parts}
 
     def _driver_variables(self) -> dict[str, str]:
