@@ -25,9 +25,10 @@ class _Rule:
 
 _SMALLEST_HALF = 2**-14
 """The smallest normal number in FP16. A device may turn a smaller one into zero."""
+_SIGMOID_ERROR = 2**-21
+"""ONNX Runtime's sigmoid can be off by a quarter of this, however small its result is."""
 _RULES: dict[Precision, _Rule] = {
-    # ONNX Runtime's sigmoid is off by up to 2**-23, however small its result is.
-    "fp32": _Rule(of_output=0.001, of_part=0.01, floor=2**-21),
+    "fp32": _Rule(of_output=0.001, of_part=0.01, floor=_SIGMOID_ERROR),
     "fp16": _Rule(of_output=0.05, of_part=0.25, floor=_SMALLEST_HALF),
     "int8": _Rule(of_output=0.1, of_part=0.4, floor=_SMALLEST_HALF),
 }
@@ -35,6 +36,9 @@ _QUANTISED_STEPS = 4
 """A quantised output may always be off by this many steps of its scale."""
 _FEWEST_VALUES = 8
 """A part with fewer values that are not zero does not show its own scale."""
+_SMALLEST_SIGNED_PART = 0.004
+"""A part with negative values has at least this share of the output's largest magnitude as its
+scale. It may hold only what rounding left of a subtraction."""
 _SIMILAR = 3
 """Two axes have similar sizes if they differ by at most this factor."""
 _MOST_COLUMNS = 8
@@ -69,8 +73,7 @@ def with_edges(limits: Array, errors: Array, reference: Array, precision: Precis
 
 
 def _are_probabilities(values: Array) -> bool:
-    rounding = _RULES["fp32"].floor
-    return bool(values.min() >= -rounding and values.max() <= 1 + rounding)
+    return bool(values.min() >= -_SIGMOID_ERROR and values.max() <= 1 + _SIGMOID_ERROR)
 
 
 def _range(values: Array, is_exact: bool) -> float:
@@ -85,9 +88,11 @@ def _range(values: Array, is_exact: bool) -> float:
 
 def _part_scales(values: Array) -> Array:
     """Return, for each value, the largest magnitude in its part."""
-    table = np.abs(_as_table(values))
-    positions = _position_axes(table)
-    scales = table.max(axis=positions, keepdims=True)
+    table = _as_table(values)
+    positions = _position_axes(np.abs(table))
+    scales = np.abs(table).max(axis=positions, keepdims=True)
+    is_signed = table.min(axis=positions, keepdims=True) < -_SIGMOID_ERROR
+    scales = np.maximum(scales, is_signed * _SMALLEST_SIGNED_PART * scales.max())
     # The little that passes a ReLU still has the errors of a usual channel.
     is_filled = np.count_nonzero(table, axis=positions, keepdims=True) >= _FEWEST_VALUES
     usual = np.median(scales[is_filled]) if is_filled.any() else scales.max()

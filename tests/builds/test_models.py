@@ -17,7 +17,7 @@ from edgeprov.platforms.arch import controller_arch
 from edgeprov.util.errors import EdgeprovError
 from support import standins
 from support.lab import board_of, local_file, make
-from support.models import declare, declare_image_model, network, tflite, with_linear_head
+from support.models import declare, declare_image_model, graph_of, network, tflite, with_linear_head
 
 pytestmark = pytest.mark.needs("chroot")
 
@@ -282,6 +282,22 @@ def test_the_right_output_alone_may_be_declared_and_is_checked(cache, tmp_path):
         EdgeprovError, match=r"ONNX Runtime's output is float32 \[1, 4, 6, 8\].*expect.tensor is"
     ):
         checked(cache, "tflite", declaration)
+
+
+def test_a_declared_output_with_wrong_scores_beside_large_boxes_is_refused(cache, tmp_path):
+    model = graph_of([("Relu", "x", "y", {})], {"x": (1, 6, 50)}, ["y"])
+    output = np.random.default_rng(0).random((1, 6, 50), "f4")
+    output[:, :4] *= 487
+    output[:, 4:] *= 0.0003
+    np.save(tmp_path / "input.npy", output)
+    output[:, 4:] = 0.3
+    np.save(tmp_path / "wrong.npy", output)
+    declaration = declare(tmp_path, model) | {
+        "input": {"tensor": local_file(tmp_path / "input.npy")},
+        "expect": {"tensor": local_file(tmp_path / "wrong.npy")},
+    }
+    with pytest.raises(EdgeprovError, match=r"expect.tensor is.*The value at \[0, [45], "):
+        make(cache, board_of(edgeprov_models={"own": declaration}).model("own").build)
 
 
 def test_onnx_external_data_is_declared_as_weights(cache, tmp_path):

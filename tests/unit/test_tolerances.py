@@ -99,6 +99,15 @@ def test_a_channel_that_barely_passes_a_relu_keeps_the_usual_tolerance():
     assert not deviation((before + 0.01).clip(0), before.clip(0), "fp16").is_too_large
 
 
+def test_a_part_that_is_only_rounding_noise_may_be_other_noise():
+    """The first bin of a real signal's spectrum has such an imaginary part."""
+    random = np.random.default_rng(0)
+    spectrum = random.uniform(-100, 100, (1, 8, 200))
+    other = spectrum.copy()
+    spectrum[:, 4], other[:, 4] = random.normal(0, 2e-5, (2, 200))
+    assert not deviation(other, spectrum, "fp32").is_too_large
+
+
 def test_the_dark_rows_of_a_picture_are_no_parts():
     picture = np.random.default_rng(0).uniform(-1, 1, (1, 3, 36, 64))
     picture[:, :, :8] *= 0.001
