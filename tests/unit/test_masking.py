@@ -2,6 +2,9 @@ import importlib
 
 import pytest
 
+from edgeprov.results import exports
+from edgeprov.results.html import page
+from edgeprov.results.report import BoardReport, Report
 from edgeprov.util import masking, private_text
 
 
@@ -50,6 +53,13 @@ def test_a_diff_shows_no_secret_and_no_value_that_is_replaced():
         "EDGEPROV_ROOT='/a'\n",
         "export SAME=1\nexport PIN=********\nPAM='c'\n",
     )
+
+
+def test_a_spreadsheet_and_a_page_leave_out_a_services_lines():
+    error = private_text.quote("The service has exited.", ["PASS=s3cret"])
+    board = BoardReport(name="a", profile="rk3399", virtual=False, status="failed", error=error)
+    for text in (exports.as_csv(Report(boards=[board])), page.render([board], [], asked=True)):
+        assert ("The service has exited." in text, "s3cret" in text) == (True, False)
 
 
 def test_no_line_of_a_quote_can_leave_it():

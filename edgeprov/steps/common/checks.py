@@ -61,4 +61,4 @@ def require_as_declared(session: BoardSession, engines: Collection[str]) -> None
     others = plan.setups.keys() - engines
     session.report.drift = drift.describe(plan, changes_for(plan, others))
     if plan.generation(others).id != plan.facts.live or plan.missing_parts(engines):
-        raise EdgeprovError(" ".join([*session.report.drift, PROVISION_FIRST]))
+        raise EdgeprovError("\n".join([*session.report.drift, PROVISION_FIRST]))

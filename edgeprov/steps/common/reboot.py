@@ -32,7 +32,7 @@ def reboot_and_check(session: BoardSession) -> None:
     plan = session.make_plan()
     report_board_state(session, plan)
     if lost := changes_for(plan, session.state.failures):
-        raise EdgeprovError(f"After the reboot: {' '.join(drift.describe(plan, lost))}")
+        raise EdgeprovError("After the reboot: " + "\n".join(drift.describe(plan, lost)))
     failures = proving.prove_again(session) + app_checks.check_again(session)
     commands.switch(session, session.facts.live or "", session.facts.proofs)
     if failures:
