@@ -29,7 +29,8 @@ def build(model: Model) -> Build:
     plain = Build("tflite-model", title, {"revision": 3}, make, needs=(model.build,))
     if model.format != "onnx":
         return plain
-    return dataclasses.replace(plain, commands=(_CONVERT,), python=_ONNX2TF, scripts=(_SCRIPT,))
+    scripts = (_SCRIPT, _HERE / "onnx_rewrites.py")
+    return dataclasses.replace(plain, commands=(_CONVERT,), python=_ONNX2TF, scripts=scripts)
 
 
 def input_file(model: Model, sample: Path) -> tuple[str, bytes]:

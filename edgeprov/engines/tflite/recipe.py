@@ -15,7 +15,7 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Upstream, require
-from edgeprov.engines.tflite import edits
+from edgeprov.engines.tflite import corrections, edits
 from edgeprov.platforms.arch import ANDROID_ABIS, Arch
 from edgeprov.platforms.prerequisites import CMAKE, MAKE, Prerequisite
 from edgeprov.sources.base import PinnedFile, Source
@@ -97,6 +97,7 @@ def built(
         edits=[
             *edits.IN_ANY_FOLDER,
             *edits.WITHOUT_PROFILING,
+            *corrections.EDITS,
             *(edits.FOR_XNNPACK if xnnpack else []),
         ],
         commands=cmake.commands(toolchain, "tensorflowlite", options, flags),

@@ -15,7 +15,9 @@ _LAST_SMALL_CODE = 127
 
 def apply(converted: Path, repaired: Path, inputs: list[Array]) -> None:
     model = tflite_graph.read(converted)
-    _correct_shapes(model, converted, inputs)
+    _take_channels_last(model, inputs)
+    tflite_graph.write(model, repaired)
+    _correct_shapes(model, repaired, inputs)
     _split_clamps(model)
     _fit_padding_into_fp16(model)
     tflite_graph.write(model, repaired)
@@ -31,6 +33,26 @@ def copy_with_embedded_weights(original: Path, copy: Path) -> None:
         buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
         buffer.offset = buffer.size = 0
     tflite_graph.write(model, copy)
+
+
+def _take_channels_last(model: Any, inputs: list[Array]) -> None:
+    """Put a TRANSPOSE before each input that onnx2tf left as NCHW, for want of a convolution."""
+    graph = model.subgraphs[0]
+    graph.inputs, order = list(graph.inputs), np.array([0, 3, 1, 2], np.int32)
+    for position, (index, values) in enumerate(zip(graph.inputs, inputs, strict=True)):
+        tensor = graph.tensors[index]
+        if values.ndim != 4 or tuple(tensor.shape) == values.shape:
+            continue
+        if tuple(tensor.shape) == values.transpose(order).shape:
+            graph.inputs[position] = moved = len(graph.tensors)
+            graph.tensors.append(schema.TensorT(values.shape, tensor.type, 0, tensor.name))
+            tensor.name = f"transposed{index}"
+            sources = [moved, _add_constant(model, order)]
+            code = _add_code(model, schema.BuiltinOperator.TRANSPOSE)
+            graph.operators.insert(0, schema.OperatorT(code, sources, [index]))
+            for entry in (each for named in model.signatureDefs or [] for each in named.inputs):
+                if entry.tensorIndex == index:
+                    entry.tensorIndex = moved
 
 
 def _correct_shapes(model: Any, file: Path, inputs: list[Array]) -> None:
@@ -50,9 +72,8 @@ def _split_clamps(model: Any) -> None:
         [*_, result] = operator.outputs
         is_clamp = tflite_graph.builtin_code(model, operator) == schema.BuiltinOperator.RELU_0_TO_1
         if is_clamp and graph.tensors[result].type == schema.TensorType.FLOAT32:
-            model.buffers.append(schema.BufferT(np.ones(1, np.float32).view(np.uint8)))
-            one = _add_tensor(graph, [1], buffer=len(model.buffers) - 1)
-            positive = _add_tensor(graph, graph.tensors[result].shape, buffer=0)
+            one = _add_constant(model, np.ones(1, np.float32))
+            positive = _add_tensor(graph, graph.tensors[result].shape, "float32", buffer=0)
             operator.opcodeIndex = _add_code(model, schema.BuiltinOperator.RELU)
             operator.outputs = [positive]
             minimum = _add_code(model, schema.BuiltinOperator.MINIMUM)
@@ -73,9 +94,15 @@ def _fit_padding_into_fp16(model: Any) -> None:
             buffer.data = np.maximum(value, np.float32(np.finfo(np.float16).min)).view(np.uint8)
 
 
-def _add_tensor(graph: Any, shape: list[int], buffer: int) -> int:
-    index = len(graph.tensors)
-    graph.tensors.append(schema.TensorT(shape, schema.TensorType.FLOAT32, buffer, f"clamp{index}"))
+def _add_constant(model: Any, values: Array) -> int:
+    model.buffers.append(schema.BufferT(values.view(np.uint8)))
+    buffer = len(model.buffers) - 1
+    return _add_tensor(model.subgraphs[0], list(values.shape), values.dtype.name, buffer)
+
+
+def _add_tensor(graph: Any, shape: list[int], dtype: str, buffer: int) -> int:
+    index, kind = len(graph.tensors), getattr(schema.TensorType, dtype.upper())
+    graph.tensors.append(schema.TensorT(shape, kind, buffer, f"added{index}"))
     return index
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import onnx
 import onnx2tf
+import onnx2tf.onnx2tf
+import onnx_rewrites
 from onnx2tf.tflite_builder.passes import (
     terminal_affine_concat_split_recovery_orchestration,
     terminal_slice_concat_recovery_orchestration,
@@ -24,8 +26,26 @@ def switch_off_layout_guess() -> None:
         module.sanitize_probable_nhwc_axis_sensitive_ops = lambda model: {}
 
 
+def correct_simplifier() -> None:
+    """Change the step in which onnx2tf simplifies the file with onnxsim, three times over.
+
+    onnxsim would turn a pad of zeros into a max pooling's own padding, which has no value. And the
+    rewrites need the shapes that onnxsim finds.
+    """
+    simplify = onnx2tf.onnx2tf._run_onnxsim_inplace_safely
+
+    def corrected(*, input_onnx_file_path: str, append_param: list[str]) -> object:
+        flags = [*append_param, "--skip-optimization", "fuse_pad_into_pool"]
+        log = simplify(input_onnx_file_path=input_onnx_file_path, append_param=flags)
+        onnx_rewrites.apply(input_onnx_file_path)
+        return log
+
+    onnx2tf.onnx2tf._run_onnxsim_inplace_safely = corrected
+
+
 def main() -> None:
     switch_off_layout_guess()
+    correct_simplifier()
     job = json.loads(Path("job.json").read_text())
     try:
         onnx2tf.convert(**job)
