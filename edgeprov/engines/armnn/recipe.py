@@ -12,6 +12,7 @@ from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Edit, Upstream
 from edgeprov.engines.acl import recipe as acl_recipe
 from edgeprov.engines.acl.options import AclOptions
+from edgeprov.engines.armnn import corrections
 from edgeprov.engines.tflite import recipe as tflite_recipe
 from edgeprov.platforms.prerequisites import CMAKE, MAKE
 from edgeprov.sources.base import Source
@@ -85,7 +86,7 @@ def build(
         sources=sources,
         setting="edgeprov_armnn_sources",
         relies_on={"include/armnn/Version.hpp": ["#define ARMNN_MAJOR_VERSION 33\n"]},
-        edits=_EDITS,
+        edits=[*_EDITS, *corrections.EDITS],
         commands=cmake.commands(toolchain, "armnnTfLiteParser", {}, flags),
         products={"build/source/libarmnn*.so*": "lib"},
         files={"CMakeLists.txt": Path(__file__).with_name("CMakeLists.txt").read_text()},
