@@ -17,6 +17,7 @@ from edgeprov.util.errors import EdgeprovError
 from support import models
 from support.lab import board_of, make
 from support.models import saved
+from support.sweep.cases import Case
 from support.tflite_writer import Writer
 
 
@@ -140,6 +141,41 @@ def test_arm_nn_refuses_a_dense_layer_with_a_scale_for_each_channel(cache, tmp_p
     (file := tmp_path / "dense.tflite").write_bytes(writer.finish(result))
     with pytest.raises(EdgeprovError, match="Quantise that layer with one scale"):
         converted(cache, str(file), "armnn")
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [
+        ('CAST(GREATER(x(1,8), 0.5, dtype="bool"))', "CAST from bool"),
+        ("PACK(x(2,3), x(2,3), options=PackOptions(valuesCount=2, axis=-1))", "negative axis"),
+        (
+            "CONV_2D(x(1,4,4,4), NEG(w(4,1,1,2)), w(4), "
+            "options=Conv2DOptions(strideW=1, strideH=1))",
+            "CONV_2D with groups",
+        ),
+    ],
+)
+def test_arm_nn_refuses_a_use_of_an_operator_that_it_cannot_run(cache, tmp_path, case, cause):
+    Case("tflite", case).write(file := tmp_path / "m.tflite")
+    with pytest.raises(EdgeprovError, match=cause):
+        converted(cache, str(file), "armnn")
+
+
+def test_the_operators_that_onnx2tf_converts_wrongly_are_rewritten(cache, tmp_path):
+    """The build compares each output with ONNX Runtime's, and refuses a wrong one."""
+    outputs = [
+        "a",
+        "Relu(a)",
+        "MaxPool(Pad(a, [0,0,1,1,0,0,1,1]), kernel_shape=[2,2], strides=[2,2])",
+        "AveragePool(a, kernel_shape=[3,3], strides=[2,2], ceil_mode=1, count_include_pad=1)",
+        "Elu(a, alpha=0.5)",
+        'Resize(a, None, [1.0,1.0,0.5,0.5], mode="linear")',
+        "MatMul(Transpose(x(1,6,6), perm=[0,2,1]), w(6,5))",
+        "MatMul(x(1,2,9,7), w(7,5))",
+    ]
+    case = Case("onnx", f"a = Conv(x(1,4,11,12), w(6,4,3,3)); {', '.join(outputs)}")
+    case.write(file := tmp_path / "m.onnx")
+    assert len(tensors(cache, converted(cache, str(file)))) == 3 + len(outputs)
 
 
 def test_a_refusal_has_every_cause_and_an_engine_that_takes_the_model(lab, tmp_path):
