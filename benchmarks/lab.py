@@ -25,6 +25,7 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 class Lab:
     folder: Path
     declared: Sequence[Board] = ()
+    may_fail: bool = False
 
     def command(self, program: str, *words: str, **environment: str) -> str:
         done = subprocess.run(
@@ -35,8 +36,8 @@ class Lab:
             capture_output=True,
             text=True,
         )
-        has_figures = "bench" in words and done.returncode == 1  # They are slower, or inexact.
-        if done.returncode and not has_figures:
+        has_figures = "bench" in words or self.may_fail  # They are slower, or inexact.
+        if done.returncode and not (has_figures and done.returncode == 1):
             raise SystemExit(f"{program} {' '.join(words)} failed:\n{done.stdout}{done.stderr}")
         return done.stdout
 
