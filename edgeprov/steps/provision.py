@@ -292,6 +292,9 @@ def _write_system_files(session: BoardSession, plan: Plan) -> None:
             commands.change(session, "record_change", session.prefix, "prefix", earlier)
             note = f"The earlier prefix {earlier} stays until you run `edgeprov remove`."
             session.report.notes.append(note)
+            if plan.generation().apps:
+                note = f"The apps' data is still in {earlier}/data. Copy what they need of it."
+                session.report.notes.append(note)
     commands.write_files(session, plan.system_files(session.state.left_out).pending(session.facts))
 
 
