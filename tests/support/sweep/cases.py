@@ -6,6 +6,7 @@ A case is one line of Python in onnx.txt or tflite.txt. Its last expression give
     x(1, 3)     an input of that shape, with values of both signs. `px` has only positive values.
     w(1, 3)     a constant of that shape. `pw` has only positive values.
     [1, 2], 0.5 a constant with these values
+    opset(9)    the ONNX opset, if it is not 20
     {a|b}       two cases: one with a, and one with b
 """
 
@@ -116,6 +117,10 @@ class _Onnx(_Graph):
     def __init__(self, seed):
         super().__init__(seed)
         self.nodes, self.constants = [], []
+        self.version = _OPSET
+
+    def opset(self, version):
+        self.version = version
 
     def input(self, values):
         name = f"input{len(self.inputs)}"
@@ -142,7 +147,7 @@ class _Onnx(_Graph):
         def model(outputs):
             inputs = [described(*each) for each in self.inputs.items()]
             graph = helper.make_graph(self.nodes, "case", inputs, outputs, self.constants)
-            opsets = [helper.make_opsetid("", _OPSET)]
+            opsets = [helper.make_opsetid("", self.version)]
             return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
 
         names = [each.id for each in results]
