@@ -37,6 +37,7 @@ REFUSALS = {
     "armnn": [
         *NOT_CONVERTED,
         "cannot read (ATAN2|CONV_3D|COS|CUMSUM|FLOOR|GELU|RELU_N1_TO_1|ROUND|SELECT|SIGN)",
+        "cannot read TOPK_V2",
         "CAST from bool",
         "PACK with a negative axis",
     ],

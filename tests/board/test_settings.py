@@ -91,5 +91,5 @@ def test_a_vaulted_value_is_in_no_output_even_after_it_has_changed(lab):
     said.append(output("provision", "--diff", "--check"))
     assert "+export PLAIN=visible" in said[0]
     assert "******** visible" in said[1]
-    assert "-export TOKEN=********" in said[-1]
+    assert "-# Only root and the login user get these: TOKEN" in said[-1]
     assert "s3cret" not in "".join(said).lower()
