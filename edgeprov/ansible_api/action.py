@@ -21,8 +21,8 @@ from edgeprov.config.board import Board
 from edgeprov.models import declaration
 from edgeprov.plan.changes import PlannedChange
 from edgeprov.results.summary import change_lines, describe_apps, describe_smokes
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.state import State
+from edgeprov.steps.session import BoardSession
+from edgeprov.steps.state import State
 from edgeprov.util import bugs, file_locks, log, masking, run_log, watchdog
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 
@@ -65,7 +65,7 @@ class BoardAction(ActionBase):
         return State.model_validate(self.facts[protocol.STATE_FACT])
 
     def facts_for_later_tasks(self, session: BoardSession) -> Result:
-        return {protocol.STATE_FACT: session.state.as_fact()}
+        return {protocol.STATE_FACT: session.state.model_dump(mode="json")}
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         result: Result = super().run(tmp, task_vars)
@@ -103,8 +103,11 @@ class BoardAction(ActionBase):
         self.facts = task_vars["ansible_facts"]
         [board] = read_boards([task_vars], task_vars, self._templar)
         relay.adopt_ansibles_secrets()
-        state, inventory = self.initial_state(board), str(task_vars["ansible_inventory_sources"][0])
-        self.connection = TaskConnection(self, board, inventory, lambda: state.facts.classic_sudo)
+        state = self.initial_state(board)
+        inventory = str(task_vars["ansible_inventory_sources"][0])
+        self.connection = TaskConnection(
+            self, board, inventory, lambda: state.last_probe.classic_sudo
+        )
         return BoardSession(board, self.connection.shell, Cache.default(), state)
 
     def show_summary(self, session: BoardSession, *lines: str) -> None:

@@ -20,10 +20,10 @@ from edgeprov.ansible_api.inventory import Lab
 from edgeprov.builds.cache import Cache
 from edgeprov.config.board import Board
 from edgeprov.results.report import Outcome
-from edgeprov.steps.common import probing
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.state import State
+from edgeprov.steps.access import probing
 from edgeprov.steps.plan import find_changes
+from edgeprov.steps.session import BoardSession
+from edgeprov.steps.state import State
 from edgeprov.transport.shell import ExtraLimits, Shell
 from edgeprov.util import limits, log, masking
 from edgeprov.util.errors import EdgeprovError
@@ -72,12 +72,13 @@ def _outcome_if_idle(
     session = BoardSession(board, Shell(execute), cache, State.of(board))
     with log.prefixed(board.label):
         try:
-            if find_changes(session):
-                return None
+            plan, changes = find_changes(session)
         except Exception as error:  # The playbook meets the same error, and explains it.
             logger.debug("The board is left to the playbook: %s", error)
             return None
-    session.state.outcome.machine = session.facts.machine
+    if changes:
+        return None
+    session.state.outcome.machine = plan.facts.machine
     return Outcome.model_validate(masking.mask_fields(session.state.outcome.model_dump()))
 
 

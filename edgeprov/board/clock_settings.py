@@ -69,8 +69,10 @@ class ClockSetting:
     @property
     def summary(self) -> str:
         """The change, as a phrase that can follow "would"."""
-        before, after = self.describe(self.found), self.describe(self.wanted)
-        return f"change the {self.subject} from {before} to {after}"
+        after = self.describe(self.wanted)
+        if not self.clock.device:
+            return f"set the {self.subject} to {after}"
+        return f"change the {self.subject} from {self.describe(self.found)} to {after}"
 
 
 def _words(clock: Clock, *hertz: int | None) -> str:

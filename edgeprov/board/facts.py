@@ -1,8 +1,9 @@
 """The facts that the probe reports about a board."""
 
 import re
+from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -35,7 +36,7 @@ def to_mhz(hertz: int) -> int:
     return (hertz + 500_000) // 10**6
 
 
-class Clock(BaseModel):
+class Clock(BaseModel, frozen=True):
     kind: ClockKind
     device: str
     governor: str
@@ -49,11 +50,16 @@ class Clock(BaseModel):
 
     @property
     def name(self) -> str:
-        return f"{CLOCK_NAMES[self.kind]} clock of {PurePosixPath(self.device).name}"
+        return f"{CLOCK_NAMES[self.kind]} clock{self._of_device}"
 
     @property
     def title(self) -> str:
-        return f"{CLOCK_NAMES[self.kind]} governor of {PurePosixPath(self.device).name}"
+        return f"{CLOCK_NAMES[self.kind]} governor{self._of_device}"
+
+    @property
+    def _of_device(self) -> str:
+        """A clock that is only assumed has no device."""
+        return f" of {PurePosixPath(self.device).name}" if self.device else ""
 
     @property
     def fixed_mhz(self) -> int | None:
@@ -73,7 +79,7 @@ class Clock(BaseModel):
         return f"the {self.title}"
 
 
-class Library(BaseModel):
+class Library(BaseModel, frozen=True):
     role: str
     """`chosen` by the user, `packaged` in the declared driver, named by an `icd` file, or just
     `found`."""
@@ -104,9 +110,11 @@ class Library(BaseModel):
         return self.is_named("rusticl")
 
 
-class Facts(Abi):
-    """The state of a board. The defaults describe a bare board."""
+class Facts(Abi, frozen=True):
+    """The state of a board at one moment. The defaults describe a bare board."""
 
+    probed: bool = False
+    """If false, these facts are only assumed."""
     privileged: bool = False
     """The login user needs no sudo."""
     android: bool = False
@@ -122,71 +130,92 @@ class Facts(Abi):
     """The kernel's boot id, which changes at each reboot."""
     machine: str = ""
     """The id of the running machine. Two boards that have the same one are one machine."""
-    compatible: list[str] = []
-    cpu_features: list[str] = []
+    compatible: tuple[str, ...] = ()
+    cpu_features: tuple[str, ...] = ()
     """The features of an Arm CPU, as /proc/cpuinfo names them."""
     free_bytes: int | None = None
-    file_systems: dict[str, FileSystem] = {}
+    file_systems: Mapping[str, FileSystem] = {}
     """The file systems of the prefix, /etc and the home folder."""
     classic_sudo: str = ""
     """The path of the original sudo, where `sudo` itself is sudo-rs."""
     pam: bool = False
     """sshd reads /etc/environment."""
-    vendor_env: dict[str, str] = {}
+    vendor_env: Mapping[str, str] = {}
     """The search paths that /etc/environment already sets."""
-    clocks: list[Clock] = []
+    clocks: tuple[Clock, ...] = ()
     heat: Heat = Heat()
-    governor_setters: list[boot_scripts.GovernorSetter] = []
+    governor_setters: tuple[boot_scripts.GovernorSetter, ...] = ()
     gpu_driver: str = ""
     """The kernel driver that is bound to the GPU."""
     gpu_has_suspend_clock: bool = False
     """The device tree gives the GPU a clock for when it is idle."""
-    npus: list[Npu] = []
-    open_devices: list[str] = []
+    npus: tuple[Npu, ...] = ()
+    open_devices: tuple[str, ...] = ()
     """The folder in /sys of each GPU and NPU whose node the login user can open."""
-    libraries: list[Library] = []
-    foreign_libraries: dict[str, str] = {}
+    libraries: tuple[Library, ...] = ()
+    foreign_libraries: Mapping[str, str] = {}
     """The libraries of another architecture, each with its architecture."""
-    bad_libraries: dict[str, str] = {}
+    bad_libraries: Mapping[str, str] = {}
     """Files that have a driver's name and are no libraries, each with what it is."""
-    driver_packages: list[str] = []
+    driver_packages: tuple[str, ...] = ()
     """The installed drivers: the declared package's name, and the build key of a declared .deb."""
-    driver_digest: str = ""
-    """A hash of the OpenCL driver's content. It is set only if tuning needs it."""
-    paths: dict[str, str] = {}
+    paths: Mapping[str, str] = {}
     """The system files that exist, each with edgeprov's text in it."""
-    intact: list[str] = []
+    intact: tuple[str, ...] = ()
     """The store entries and generations that are unchanged, relative to the prefix."""
-    damaged: dict[str, list[str]] = {}
+    damaged: Mapping[str, tuple[str, ...]] = {}
     """The damaged ones, each with its changed or missing files."""
-    wrong_modes: dict[str, list[str]] = {}
+    wrong_modes: Mapping[str, tuple[str, ...]] = {}
     """Those with a program, a private file or a writable folder that is no longer one."""
-    of_another_user: list[str] = []
+    of_another_user: tuple[str, ...] = ()
     """Those with private files that this login user cannot read, and so cannot check."""
-    unchecked: list[str] = []
+    unchecked: tuple[str, ...] = ()
     """The ones that the live generation does not use. They are hashed only when needed."""
-    data_folders: list[str] = []
+    data_folders: tuple[str, ...] = ()
     """The apps that have a data folder which the login user can write to."""
-    changes: list[records.RecordedChange] | None = None
+    changes: tuple[records.RecordedChange, ...] | None = None
     """What edgeprov has changed outside its prefix. None if the board has no valid record."""
     record_error: str = ""
     """Why that record cannot be read, if it exists."""
-    foreign_in_prefix: list[str] = []
+    foreign_in_prefix: tuple[str, ...] = ()
     """The paths that edgeprov needs in the prefix, and did not make."""
-    system_file_errors: dict[str, str] = {}
+    system_file_errors: Mapping[str, str] = {}
     """The system files that edgeprov may not write, each with the reason."""
     live: str | None = None
     """The id of the live generation."""
     live_env: str = ""
     """The text of its env.sh."""
-    live_links: dict[str, str] = {}
+    live_links: Mapping[str, str] = {}
     """Its symbolic links, each with its target."""
-    services: dict[str, Service] = {}
+    services: Mapping[str, Service] = {}
     """The services whose supervisors are alive."""
-    service_output: dict[str, list[str]] = {}
+    service_output: Mapping[str, tuple[str, ...]] = {}
     """The last lines of each service that has exited or stopped, or that floods its log."""
     manifest: records.Manifest = records.Manifest()
     proofs: records.Proofs = records.Proofs()
+
+    def but(self, **changes: object) -> Self:
+        """Return the facts with other values for some fields."""
+        return self.model_copy(update=changes)
+
+    def with_intact(self, folder: str) -> Self:
+        """Return the facts after that folder has been sent or repaired."""
+        return self.but(
+            intact=(*self.intact, folder),
+            damaged={name: it for name, it in self.damaged.items() if name != folder},
+            wrong_modes={name: it for name, it in self.wrong_modes.items() if name != folder},
+            unchecked=tuple(name for name in self.unchecked if name != folder),
+        )
+
+    def without_secrets(self) -> Self:
+        """Leave out the variables' values, the apps' commands and the services' output."""
+        names = {"variables": dict.fromkeys(self.manifest.variables, "")}
+        return self.but(
+            manifest=self.manifest.without_secrets().model_copy(update=names),
+            live_env="",
+            paths=dict.fromkeys(self.paths, ""),
+            service_output={},
+        )
 
     @property
     def folders(self) -> set[str]:

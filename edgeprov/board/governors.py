@@ -73,6 +73,18 @@ def managed(board: Board, facts: Facts) -> list[ClockSetting]:
     return settings
 
 
+def with_fixed_clocks(board: Board, facts: Facts) -> list[ClockSetting]:
+    """List all that a generation sets: the governors, and the fixed clocks."""
+    return managed(board, facts) + fixed_clocks.managed(board, facts)
+
+
+def to_change(board: Board, facts: Facts) -> list[ClockSetting]:
+    """List the settings that differ on the board. A clock that is no longer fixed is released."""
+    wanted = with_fixed_clocks(board, facts)
+    released = [each for each in clock_settings.released(facts, wanted) if each.kind != "governor"]
+    return clock_settings.pending(wanted + released, facts)
+
+
 def competitors(board: Board, facts: Facts) -> list[str]:
     """Describe what else on the board sets a governor that edgeprov manages, with the fix."""
     found = (

@@ -22,6 +22,12 @@ _DEVFREQ_KINDS: dict[ClockKind, str] = {
 }
 
 
+def variables(prefix: str, library: str = "", package: str = "", stamp: str = "") -> dict[str, str]:
+    """Return the variables that scripts/probe/main.sh takes."""
+    driver = {"chosen_library": library, "declared_package": package}
+    return {"prefix": prefix, "known_stamp": stamp, **driver}
+
+
 def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
     """Parse the probe's reply. `preferred` chooses among the architectures that Android offers."""
     abis, root = reply.text("abis").split(","), reply.text("root")
@@ -35,12 +41,15 @@ def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
     versions = (
         names for header, names in reply.rows("versions", 2) if elf_arch_of_dump(header) == arch
     )
-    kinds, targets = identify_files(reply), dict(reply.rows("target", 2))
+    kinds = identify_files(reply)
+    targets = dict(reply.rows("target", 2))
     bad_libraries = {path: kind for path, kind in kinds.items() if kind != file_types.LIBRARY}
-    contents, (changes, record_error) = dict(reply.rows("content", 2)), _changes(reply)
+    contents = dict(reply.rows("content", 2))
+    changes, record_error = _changes(reply)
     kinds_of_result = ("intact", "damaged", "wrong_mode", "private_tree")
     checked = {line.partition("\t")[0] for kind in kinds_of_result for line in reply.lines(kind)}
     return Facts(
+        probed=True,
         arch=arch,
         privileged=bool(reply.lines("privileged")),
         android=bool(reply.lines("abis")),

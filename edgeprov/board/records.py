@@ -13,7 +13,7 @@ R = TypeVar("R", bound=BaseModel)
 _WITHOUT_BEFORE = ("folder", "package", "member", "prefix")
 
 
-class InstalledEngine(BaseModel):
+class InstalledEngine(BaseModel, frozen=True):
     """One engine's part of a generation."""
 
     parts: dict[str, str]
@@ -28,7 +28,7 @@ class InstalledEngine(BaseModel):
         return {folder.rpartition("/")[2]: self.parts[folder] for folder in folders}
 
 
-class InstalledApp(BaseModel):
+class InstalledApp(BaseModel, frozen=True):
     """One app's part of a generation. The fields after the first are those of edgeprov_apps."""
 
     key: str
@@ -38,7 +38,7 @@ class InstalledApp(BaseModel):
     stay_up: int
 
 
-class Manifest(BaseModel):
+class Manifest(BaseModel, frozen=True):
     """generations/ID/manifest.json
 
     From version 2, every user may read that file only `without_secrets`. The whole manifest is
@@ -79,7 +79,7 @@ class Manifest(BaseModel):
         return self.model_copy(update={"variables": variables, "apps": apps})
 
 
-class Proof(BaseModel):
+class Proof(BaseModel, frozen=True):
     """The stored results of one engine's smoke tests."""
 
     conditions: str
@@ -98,7 +98,7 @@ class Proof(BaseModel):
         return [self.smoke, *self.more_smokes]
 
 
-class AppCheck(BaseModel):
+class AppCheck(BaseModel, frozen=True):
     """The stored result of an app's check that has passed."""
 
     conditions: str
@@ -109,7 +109,7 @@ class AppCheck(BaseModel):
     device: str | None
 
 
-class Proofs(BaseModel):
+class Proofs(BaseModel, frozen=True):
     """proofs/ID.json"""
 
     version: Literal[1] = 1
@@ -125,7 +125,7 @@ class Proofs(BaseModel):
     """The generation went live, and its services have not been seen to stay up."""
 
 
-class RecordedChange(BaseModel):
+class RecordedChange(BaseModel, frozen=True):
     """A line of changes.tsv."""
 
     kind: str

@@ -12,7 +12,7 @@ _RECOVERY_FACTOR = 3
 run. So one that crashes at any regular interval never counts as healthy."""
 
 
-class Service(BaseModel):
+class Service(BaseModel, frozen=True):
     state: str
     """`running`, `exited` until its next start, or `paused` for a test."""
     seconds: int

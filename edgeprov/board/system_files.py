@@ -25,6 +25,8 @@ PROBED = [
     "/etc/rc2.d", _SYSV_SCRIPT, *_SYSV_LINKS, _BUSYBOX_RUNS, _BUSYBOX_SCRIPT,
 ]  # fmt: skip
 """The paths that the probe must look at."""
+USUAL = ("/etc/profile.d", _SYSTEMD_RUNS)
+"""Those of them that decide which files a Debian or an Ubuntu gets."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import shutil
 import stat
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
@@ -50,14 +51,13 @@ def build(name: str, path: Path) -> Build:
             _require_whole_program(file)
 
     content = [hashes, sorted(programs), access.private, access.writable]
-    return Build(
-        name=f"app-{name}",
-        title=f"the app {name}",
-        inputs={"revision": 2, "files": fingerprint(content)},
-        make=make,
-        is_local=True,
-        access=access,
-    )
+    inputs = {"revision": 2, "files": fingerprint(content)}
+    return replace(unread(name), inputs=inputs, make=make, access=access)
+
+
+def unread(name: str) -> Build:
+    """Describe the build without its files, for a plan that only names it."""
+    return Build(f"app-{name}", f"the app {name}", {}, make=lambda ctx: None, is_local=True)
 
 
 def _entries(path: Path) -> Mapping[str, Path]:

@@ -1,6 +1,7 @@
 """Finding finished builds: in the controller's cache, in a shared cache or in a bundle."""
 
 import contextlib
+import functools
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -35,10 +36,46 @@ class ArtifactResolver:
     failed: dict[str, EdgeprovError] = field(default_factory=dict)
     """The builds that have failed in this step, by their keys. They are not made again."""
 
-    def is_cached(self, build: Build) -> bool:
-        """Whether the controller's cache has a valid copy that may be used."""
-        artifact = self.cache.verified(build)
-        return artifact is not None and not self._why_unusable(artifact.metadata)
+    def is_cached(self, build: Build, verify: bool = True) -> bool:
+        """Whether the controller's cache has a copy that may be used. `verify` hashes it too."""
+        exists = self.cache.has(build) and self.cache.has_metadata(build.key)
+        if not exists or self._why_unusable(self.cache.metadata(build)):
+            return False
+        return not verify or self.cache.verified(build) is not None
+
+    def to_make(
+        self, wanted: Iterable[Build], is_available: Callable[[Build], bool] | None = None
+    ) -> list[Build]:
+        """List the builds that must be made, each after its dependencies.
+
+        By default only a cached build is available, and nothing is asked of another machine.
+        """
+        is_available = is_available or self.is_cached
+        found: dict[str, Build] = {}
+        for build in wanted:
+            if not is_available(build):
+                steps = [*self.to_make(build.needs, is_available), build]
+                found |= {step.key: step for step in steps}
+        return list(found.values())
+
+    def resolve(self, wanted: Iterable[Build]) -> list[Build]:
+        """Fetch what can be fetched, and list the builds that must be made."""
+        return self.to_make(wanted, self._obtain)
+
+    def is_obtainable(self, build: Build) -> bool:
+        """Whether `resolve` would find a build in the cache, or fetch it."""
+        if self.is_cached(build):
+            return True
+        if build.is_local or not self.remote:
+            return False
+        metadata = _on_offer(self.remote, build.key, tuple(self.trusted_keys))
+        return metadata is not None and not self.lock_violation(metadata.provenance)
+
+    def _obtain(self, build: Build) -> bool:
+        is_there = self.is_cached(build) or self._fetch(build)
+        if is_there:
+            self.cache.note_use(build)
+        return is_there
 
     def content(self, build: Build) -> Stream:
         """Stream a cached build's archive, if it may be used."""
@@ -64,16 +101,6 @@ class ArtifactResolver:
             )
         remote.add(artifact, self.signing_key)
 
-    def resolve(self, wanted: Iterable[Build]) -> list[Build]:
-        """Fetch what can be fetched. Returns the builds to make, each after its dependencies."""
-        to_make: dict[str, Build] = {}
-        for build in wanted:
-            if self.is_cached(build) or self._fetch(build):
-                self.cache.note_use(build)
-            else:
-                to_make |= {step.key: step for step in [*self.resolve(build.needs), build]}
-        return list(to_make.values())
-
     def lock(self, build: Build, purpose: str) -> contextlib.AbstractContextManager[FileLock]:
         """Lock one key, so that only one process makes or fetches it."""
         path = self.cache.root / "locks" / build.key
@@ -92,7 +119,8 @@ class ArtifactResolver:
             self.sharing = False
 
     def _fetch(self, build: Build) -> bool:
-        if build.is_local or not (remote := self.remote):
+        remote = self.remote
+        if build.is_local or not remote:
             return False
         try:
             with log.prefixed(build.title):
@@ -125,3 +153,11 @@ class ArtifactResolver:
                 logger.info("getting it from %s", remote)
                 remote.fetch(metadata, self.cache)
         return True
+
+
+@functools.cache
+def _on_offer(remote: RemoteCache, key: str, signers: tuple[str, ...]) -> ArtifactMetadata | None:
+    try:
+        return remote.metadata(key, signers)
+    except (EdgeprovError, OSError):
+        return None

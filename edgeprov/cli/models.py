@@ -22,7 +22,7 @@ from edgeprov.models.model import Model
 from edgeprov.plan.planner import offline_plan
 from edgeprov.plan.resolver import resolver_for
 from edgeprov.platforms import prerequisites
-from edgeprov.steps.common.other_engines import with_advice
+from edgeprov.steps.building.other_engines import with_advice
 from edgeprov.util import file_locks, masking
 from edgeprov.util.errors import EdgeprovError
 

@@ -3,17 +3,16 @@
 import logging
 
 from edgeprov.ansible_api.inventory import Lab
-from edgeprov.board import fixed_clocks, governors
-from edgeprov.board.facts import CLOCK_NAMES
 from edgeprov.builds.cache import Cache
 from edgeprov.cli.common import display, play
 from edgeprov.cli.common.selection import missing_packages
 from edgeprov.config.board import Board
-from edgeprov.plan import lockfile_check
-from edgeprov.plan.planner import offline_plan
+from edgeprov.plan.changes import changes_for
+from edgeprov.plan.planner import for_a_bare_board, offline_plan
+from edgeprov.plan.resolver import resolver_for
 from edgeprov.results.report import BoardReport, BuildReport, Outcome, Report
 from edgeprov.results.summary import change_lines, describe_smoke
-from edgeprov.steps.common import checks
+from edgeprov.steps.plan import review_offline
 from edgeprov.util import log
 from edgeprov.util.errors import EdgeprovError
 
@@ -39,33 +38,26 @@ def _probed_or_assumed(board: Board, probed: Outcome | None) -> Outcome:
     if probed and probed.board.status != "unreachable":
         return probed
     plan = offline_plan(board)
-    outcome = Outcome.planned(plan, Cache.default())
+    outcome = Outcome.planned(plan, resolver_for(board, Cache.default()))
     report = outcome.board
     if probed:
-        report.status, report.error = probed.board.status, probed.board.error
+        report.status = probed.board.status
+        report.error = probed.board.error
     try:
-        checks.require_tools(plan)
-        report.notes = lockfile_check.review(board, board.assumed_abi)
+        report.notes = review_offline(plan)
     except EdgeprovError as error:
-        report.status, report.error = "failed", str(error)
-    report.notes += board.known_failures(board.assumed_abi.arch)
+        report.status = "failed"
+        report.error = str(error)
     if not board.deployable:
         report.notes.append("This host is only a target for `edgeprov build`.")
         return outcome
-    arch = board.assumed_abi.arch
+    usual = "" if board.settings.system == "android" else ", systemd and bash"
     report.notes.append(
-        f"The board was not probed. The plan assumes a bare {arch} board with OpenCL."
+        f"The board was not probed. The plan assumes a bare {plan.facts.arch} board with "
+        f"OpenCL{usual}."
     )
     report.changed = True
-    report.changes = [f"install {part.title}" for part in plan.parts(board.engines)]
-    for kind, name in governors.asked_for(board).items():
-        report.changes.append(f"set the {CLOCK_NAMES[kind]} governor to {name}")
-    for kind, values in fixed_clocks.asked_for(board).items():
-        megahertz = " and ".join(map(str, values))
-        report.changes.append(f"fix the {CLOCK_NAMES[kind]} clock at {megahertz} MHz")
-    report.changes += [f"run the smoke test of {engine}" for engine in board.engines]
-    report.changes += [f"install the app {name}" for name in board.settings.apps]
-    report.changes.append(f"switch to a new generation in {board.settings.prefix}")
+    report.changes = [change.summary for change in changes_for(for_a_bare_board(plan))]
     return outcome
 
 

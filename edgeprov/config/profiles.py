@@ -1,7 +1,7 @@
 """Board profiles: the built-in ones, and users' own in a lab's profiles/ folder."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -134,7 +134,7 @@ def _with_those_in(folders: Iterable[Path], known: dict[str, Profile]) -> dict[s
     return dict(sorted(profiles.items()))
 
 
-def profiles_that_fit(compatible: list[str], inventory_dir: Path) -> list[Profile]:
+def profiles_that_fit(compatible: Collection[str], inventory_dir: Path) -> list[Profile]:
     """List the profiles that name an entry of this device tree."""
     profiles = load_profiles(inventory_dir).values()
     return [profile for profile in profiles if profile.spec.compatible and profile.fits(compatible)]

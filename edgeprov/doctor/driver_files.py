@@ -101,7 +101,7 @@ def _icd_that_does_not_load(ctx: CheckContext) -> Result | None:
 def other_bad_files(ctx: CheckContext, findings: list[Finding]) -> Result | None:
     """Report the files that are not what their names say, unless a finding has done so."""
     reported = " ".join(map(str, findings))
-    files = ctx.facts.bad_libraries | ctx.symptoms.bad_files
+    files = {**ctx.facts.bad_libraries, **ctx.symptoms.bad_files}
     others = [f"{path} is {kind}" for path, kind in files.items() if kind not in reported]
     if not others:
         return None

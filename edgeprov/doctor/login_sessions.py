@@ -56,7 +56,9 @@ class Logins:
         folders = environment.app_paths.get("PYTHONPATH")
         python_path = f"{environment.root}/{folders[0]}" if folders else ""
         extra = ExtraLimits(seconds=_SECONDS * len(_TITLES))
-        reply = shell.run("logins", generation, str(_SECONDS), names, python_path, extra=extra)
+        named = {"generation": generation, "seconds": str(_SECONDS)}
+        named |= {"names": names, "python_path": python_path}
+        reply = shell.run("logins", named=named, extra=extra)
         values, copies, lost = map(reply.grouped, ("variable", "copy", "unreachable"))
         sessions = (
             Session(

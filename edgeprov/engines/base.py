@@ -56,8 +56,11 @@ class Npu(BaseModel):
 class Hardware(Protocol):
     """What the probe has found on a board."""
 
-    npus: list[Npu]
-    cpu_features: list[str]
+    @property
+    def npus(self) -> tuple[Npu, ...]: ...
+
+    @property
+    def cpu_features(self) -> tuple[str, ...]: ...
 
 
 class Engine(StrictModel):

@@ -4,55 +4,62 @@ from collections.abc import Collection
 
 from edgeprov.board import services
 from edgeprov.board.facts import Facts
-from edgeprov.board.generation import Generation
 from edgeprov.board.records import AppCheck
 from edgeprov.plan.plan import Plan
 from edgeprov.util import private_text
 from edgeprov.util.hashing import fingerprint
 
 
-def conditions(plan: Plan, generation: Generation) -> str:
+def conditions(plan: Plan) -> str:
     """Hash everything that a check's result depends on. An app may use all of its generation."""
-    return fingerprint([generation.id, plan.facts.kernel, plan.driver.stamps])
+    return fingerprint([plan.generation.id, plan.facts.kernel, plan.driver.stamps])
 
 
-def valid_checks(plan: Plan, failed: Collection[str] = ()) -> dict[str, AppCheck]:
+def valid_checks(plan: Plan) -> dict[str, AppCheck]:
     """Return the board's stored results that still hold."""
-    if plan.missing_apps or not (stored := plan.facts.proofs.apps):
+    stored = plan.facts.proofs.apps
+    if not stored or plan.missing_apps:
         return {}
-    wanted = conditions(plan, plan.generation(failed))
+    wanted = conditions(plan)
     return {name: check for name, check in stored.items() if check.conditions == wanted}
 
 
-def unchecked(plan: Plan, failed: Collection[str] = ()) -> list[str]:
-    valid, apps = valid_checks(plan, failed), plan.generation(failed).manifest.apps
-    return [name for name, app in apps.items() if app.check and name not in valid]
+def with_a_check(plan: Plan) -> list[str]:
+    return [name for name, app in plan.generation.manifest.apps.items() if app.check]
+
+
+def unchecked(plan: Plan) -> list[str]:
+    valid = valid_checks(plan)
+    return [name for name in with_a_check(plan) if name not in valid]
 
 
 def without_data_folder(plan: Plan) -> list[str]:
-    return [name for name in plan.generation().apps if name not in plan.facts.data_folders]
+    return [name for name in plan.generation.apps if name not in plan.facts.data_folders]
 
 
 def service_problems(facts: Facts) -> list[str]:
     """Describe how the services differ from those of the live generation."""
-    wanted, found = facts.manifest.services, []
+    wanted = facts.manifest.services
+    found = []
     for name in wanted:
         if problem := services.problem(name, facts.services.get(name), facts.live):
             found.append(private_text.quote(problem, facts.service_output.get(name, [])))
     for name in facts.services:
         if name not in wanted:
             found.append(f"The service {name} is running, and is not live.")
+    if facts.proofs.unconfirmed:
+        found.append(f"The services of generation {facts.live} have not been seen to stay up.")
     return found
 
 
-def service_changes(plan: Plan, failed: Collection[str] = ()) -> list[str]:
+def service_changes(plan: Plan) -> list[str]:
     """List what happens to each service. Either all are restarted, or none is."""
-    facts, generation = plan.facts, plan.generation(failed)
-    missing = plan.missing_apps + plan.missing_parts(plan.setups.keys() - failed)
-    is_as_planned = facts.live == generation.id and facts.live_is_intact and not missing
-    if is_as_planned and not facts.proofs.unconfirmed and not service_problems(facts):
+    facts = plan.facts
+    missing = plan.missing_apps + plan.missing_parts(plan.engines)
+    is_as_planned = facts.live == plan.generation.id and facts.live_is_intact and not missing
+    if is_as_planned and not service_problems(facts):
         return []
-    return describe_restart(facts, generation.manifest.services)
+    return describe_restart(facts, plan.generation.manifest.services)
 
 
 def describe_restart(facts: Facts, wanted: Collection[str]) -> list[str]:

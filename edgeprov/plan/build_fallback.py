@@ -5,18 +5,15 @@ bubblewrap is missing on the board, in the cache, and in the shared cache or bun
 """
 
 import dataclasses
-import functools
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 
 from edgeprov.builds import bubblewrap
 from edgeprov.builds.cache import Cache
 from edgeprov.builds.recipe import Build
-from edgeprov.builds.remote_cache import RemoteCache
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.config import build_host
 from edgeprov.plan.plan import Plan
 from edgeprov.plan.resolver import resolver_for
-from edgeprov.util.errors import EdgeprovError
 
 
 def apply(plan: Plan) -> Plan:
@@ -31,7 +28,7 @@ def apply(plan: Plan) -> Plan:
     if plan.board.bundle:
         # The machine that made the bundle may have had to move the builds.
         candidate = moved("because the bundle has those builds")
-        if any(_missing(plan, plan.setups)) and not any(_missing(candidate, plan.setups)):
+        if _to_make(plan, plan.setups) and not _to_make(candidate, plan.setups):
             return candidate
     elif _blocked_build(plan, plan.setups):
         return moved(f"because this machine cannot run bubblewrap ({bubblewrap.failure()})")
@@ -40,7 +37,8 @@ def apply(plan: Plan) -> Plan:
 
 def problem(plan: Plan, engines: Collection[str]) -> str | None:
     """Explain why this machine cannot make these engines' builds, and how to fix that."""
-    if plan.board.bundle or not (build := _blocked_build(plan, engines)):
+    build = None if plan.board.bundle else _blocked_build(plan, engines)
+    if not build:
         return None
     return (
         f"{bubblewrap.problem(str(build.toolchain))}\n"
@@ -59,8 +57,9 @@ def _lock_forbids(plan: Plan, toolchain: Toolchain) -> bool:
 def _blocked_build(plan: Plan, engines: Collection[str]) -> Build | None:
     """Return a build that must be made in a sandbox, if this machine cannot create one."""
     # The cheapest question comes first, so a run with nothing to build starts no program.
-    if any(map(_needs_sandbox, _absent(_needed(plan, engines), None))) and bubblewrap.failure():
-        return next(filter(_needs_sandbox, _missing(plan, engines)), None)
+    uncached = _to_make(plan, engines, ask_remote=False)
+    if any(map(_needs_sandbox, uncached)) and bubblewrap.failure():
+        return next(filter(_needs_sandbox, _to_make(plan, engines)), None)
     return None
 
 
@@ -68,25 +67,8 @@ def _needs_sandbox(build: Build) -> bool:
     return bool(build.toolchain and build.toolchain.root)
 
 
-def _needed(plan: Plan, engines: Collection[str]) -> list[Build]:
-    return [build for engine in engines for build in plan.needed_in_cache(engine)]
-
-
-def _missing(plan: Plan, engines: Collection[str]) -> Iterator[Build]:
-    """Yield the builds that the plan would have to make."""
-    return _absent(_needed(plan, engines), resolver_for(plan.board, Cache.default()).remote)
-
-
-def _absent(builds: Iterable[Build], remote: RemoteCache | None) -> Iterator[Build]:
-    for build in builds:
-        if not (Cache.default().has(build) or (remote and _is_in(remote, build.key))):
-            yield build
-            yield from _absent(build.needs, remote)
-
-
-@functools.cache
-def _is_in(remote: RemoteCache, key: str) -> bool:
-    try:
-        return remote.metadata(key) is not None
-    except (EdgeprovError, OSError):
-        return False
+def _to_make(plan: Plan, engines: Collection[str], ask_remote: bool = True) -> list[Build]:
+    """List what these engines need, except copies of the lab's own files."""
+    resolver = resolver_for(plan.board, Cache.default())
+    needed = [each for name in engines for each in plan.needed_in_cache(name) if not each.is_local]
+    return resolver.to_make(needed, resolver.is_obtainable if ask_remote else None)

@@ -1,61 +1,132 @@
-"""The changes that take a board from its probed state to its plan."""
+"""The changes that take a board from its facts to its plan, and the drift that asks for them.
 
-from collections.abc import Collection, Iterator
+`provision`, `plan` and `status` all use this one list, with or without a probe.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from edgeprov.board import governors, storage
-from edgeprov.plan import apps
+from edgeprov.board import governors, layout, storage
+from edgeprov.plan import apps, differences
 from edgeprov.plan.plan import Plan
+
+NOT_PROVISIONED = "The board has not been provisioned."
 
 
 @dataclass(frozen=True)
 class PlannedChange:
     summary: str
     """A phrase that can follow "would"."""
+    drift: Sequence[str] = ()
+    """How the board differs, in sentences. It is empty if this only follows from another change."""
     path: str | None = None
     """The file that --diff shows, if there is one."""
     before: str = ""
     after: str = ""
 
 
-def changes_for(plan: Plan, failed: Collection[str] = ()) -> list[PlannedChange]:
-    """List what provisioning would change. Engines that have failed are left as they are."""
-    return list(_changes(plan, failed))
+def changes_for(plan: Plan) -> list[PlannedChange]:
+    """List what provisioning would change, in the order in which it would do that."""
+    return [
+        *_installations(plan),
+        *_clocks(plan),
+        *_tests(plan),
+        *_switch(plan),
+        *_system_files(plan),
+        *_services(plan),
+    ]
 
 
-def _changes(plan: Plan, failed: Collection[str]) -> Iterator[PlannedChange]:
-    facts, generation = plan.facts, plan.generation(failed)
-    engines = [name for name in plan.setups if name not in failed]
-    if plan.driver.package:
-        yield PlannedChange(f"install the OpenCL driver {plan.driver.package}")
-    for part in [*plan.missing_parts(engines), *plan.missing_apps]:
-        yield PlannedChange(f"install {part.title}")
+def drift_of(plan: Plan, changes: Sequence[PlannedChange]) -> list[str]:
+    """List the differences. The list is empty exactly when there are no changes."""
+    if changes and not plan.facts.live:
+        return [NOT_PROVISIONED]
+    found = dict.fromkeys(line for change in changes for line in change.drift)
+    return list(found) or [f"edgeprov needs to {change.summary}." for change in changes]
+
+
+def _installations(plan: Plan) -> Iterator[PlannedChange]:
+    if package := plan.driver.package:
+        drift = [f"The OpenCL driver {package} is not installed."]
+        yield PlannedChange(f"install the OpenCL driver {package}", drift)
+    for part in [*plan.missing_parts(plan.engines), *plan.missing_apps]:
+        drift = differences.of_folder(plan, layout.store_folder(part.key))
+        yield PlannedChange(f"install {part.title}", drift)
     for name in apps.without_data_folder(plan):
-        yield PlannedChange(f"make the data folder of {name}")
+        folder = layout.data_folder(plan.board.settings.prefix, name)
+        drift = [f"{folder} is missing, or {plan.facts.user} cannot write to it."]
+        yield PlannedChange(f"make the data folder of {name}", drift if _is_live(plan) else [])
+
+
+def _clocks(plan: Plan) -> Iterator[PlannedChange]:
     for setting in plan.clock_changes:
-        before, after = f"{setting.found}\n", f"{setting.wanted}\n"
-        yield PlannedChange(setting.summary, setting.clock.device, before, after)
-    for engine in engines:
-        if not plan.valid_proof(engine):
-            yield PlannedChange(f"run the smoke test of {engine}")
-    for name in apps.unchecked(plan, failed):
-        yield PlannedChange(f"run the check of {name}")
-    if facts.live != generation.id or not facts.live_is_intact:
-        verb = "repair" if facts.live == generation.id else "switch to"
-        # The id depends on the driver's path, which is not known until the driver is installed.
-        which = "a new generation" if plan.driver.package else f"generation {generation.id}"
-        path = f"{generation.environment.root}/env.sh"
-        yield PlannedChange(f"{verb} {which}", path, facts.live_env, generation.files["env.sh"])
-    for file in plan.system_files(failed).pending(facts):
-        after = f"a link to {file.content}\n" if file.kind == "link" else file.content
-        yield PlannedChange(f"write {file.path}", file.path, facts.paths.get(file.path, ""), after)
-    yield from map(PlannedChange, apps.service_changes(plan, failed))
+        found = setting.describe(setting.found)
+        yield PlannedChange(
+            summary=setting.summary,
+            drift=[f"The {setting.subject} is {found}, not {setting.describe(setting.wanted)}."],
+            path=setting.clock.device,
+            before=f"{setting.found}\n",
+            after=f"{setting.wanted}\n",
+        )
+
+
+def _tests(plan: Plan) -> Iterator[PlannedChange]:
+    for engine in plan.untested:
+        drift = list(differences.of_proof(plan, engine))
+        yield PlannedChange(f"run the smoke test of {engine}", drift)
+    for name in apps.unchecked(plan):
+        drift = [f"{name} has not passed its check."]
+        yield PlannedChange(f"run the check of {name}", drift if _is_live(plan) else [])
+
+
+def _switch(plan: Plan) -> Iterator[PlannedChange]:
+    facts = plan.facts
+    generation = plan.generation
+    if _is_live(plan) and facts.live_is_intact:
+        return
+    drift = differences.of_live_files(plan)
+    if _is_live(plan):
+        summary = f"repair generation {generation.id}"
+    elif plan.driver.package or not facts.probed:
+        # The id depends on the driver's path, which is not known yet.
+        summary = f"switch to a new generation in {generation.prefix}"
+    else:
+        summary = f"switch to generation {generation.id}"
+        drift += differences.of_generations(facts, generation)
+    yield PlannedChange(
+        summary=summary,
+        drift=drift,
+        path=f"{generation.environment.root}/env.sh",
+        before=facts.live_env,
+        after=generation.files["env.sh"],
+    )
+
+
+def _system_files(plan: Plan) -> Iterator[PlannedChange]:
+    found = plan.facts.paths
+    for file in plan.system_files.pending(plan.facts):
+        yield PlannedChange(
+            summary=f"write {file.path}",
+            drift=[f"{file.path} {'differs' if file.path in found else 'is missing'}."],
+            path=file.path,
+            before=found.get(file.path, ""),
+            after=f"a link to {file.content}\n" if file.kind == "link" else file.content,
+        )
+
+
+def _services(plan: Plan) -> Iterator[PlannedChange]:
+    for summary in apps.service_changes(plan):
+        yield PlannedChange(summary, apps.service_problems(plan.facts))
+
+
+def _is_live(plan: Plan) -> bool:
+    return plan.facts.live == plan.generation.id
 
 
 def notes_for(plan: Plan) -> list[str]:
     """List what the inventory asks for and this board cannot have."""
     notes = governors.notes(plan.board, plan.facts) + plan.facts.heat.notes
-    notes += plan.system_files().notes
+    notes += plan.system_files.notes
     notes += stale_tunings(plan) + plan.board.known_failures(plan.facts.arch)
     if warning := storage.lost_at_reboot(plan.facts, plan.board.settings.prefix):
         notes.append(warning)

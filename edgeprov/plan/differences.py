@@ -1,4 +1,4 @@
-"""Naming the settings in which the live generation differs from the inventory."""
+"""Saying how the live generation differs from the inventory, and from what was installed."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from importlib.metadata import version
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
+from edgeprov.board import layout
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
 from edgeprov.board.records import InstalledApp, InstalledEngine, Manifest, Proof
@@ -18,6 +19,7 @@ from edgeprov.util.hashing import fingerprint
 _HASHED = "hash:"
 """Starts a value that is stored only as a hash, because it is long or may hold a secret."""
 _SWITCH_OR_NUMBER = re.compile(r"true|false|not set|[0-9.]+")
+_MOST_FILES = 10
 
 
 def engine_settings(plan: Plan, engine: str) -> dict[str, str]:
@@ -41,17 +43,57 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else "not set" if value is None else json.dumps(value)
 
 
-def of_engines(plan: Plan) -> Iterator[str]:
-    """Name each engine's variables that have changed since its smoke test."""
-    for engine in plan.setups:
-        proof = plan.facts.proofs.engines.get(engine)
-        if proof and not plan.recorded_proof(engine):
-            for name, wanted in engine_settings(plan, engine).items():
-                if (found := proof.settings.get(name, wanted)) != wanted:
-                    yield _setting_difference(name, found, wanted)
+def of_folder(plan: Plan, folder: str) -> list[str]:
+    """Describe what has happened to a generation or a build since it was installed."""
+    facts = plan.facts
+    path = f"{plan.board.settings.prefix}/{folder}"
+    if folder in facts.of_another_user:
+        return [f"{path} has private files of another login user than {facts.user}."]
+    if folder not in facts.folders:
+        return [f"{path} was deleted."] if folder in _live_builds(facts.manifest) else []
+    causes = dict.fromkeys(facts.wrong_modes.get(folder, []), "is missing or has other permissions")
+    causes |= dict.fromkeys(facts.damaged.get(folder, []), "was changed or deleted")
+    lines = [f"{path}/{name} {cause}." for name, cause in causes.items()]
+    if len(lines) > _MOST_FILES:
+        lines[_MOST_FILES:] = [f"{len(lines) - _MOST_FILES} more files of {path} differ."]
+    return lines
 
 
-def since_proof(plan: Plan, proof: Proof) -> Iterator[str]:
+def of_live_files(plan: Plan) -> list[str]:
+    """Describe the damage to the live generation, and to the builds that it uses."""
+    folders = [layout.generation_folder(plan.facts.live or ""), *_live_builds(plan.facts.manifest)]
+    folders += [layout.store_folder(part.key) for part in plan.parts([])]
+    return [line for folder in dict.fromkeys(folders) for line in of_folder(plan, folder)]
+
+
+def _live_builds(manifest: Manifest) -> list[str]:
+    keys = [key for engine in manifest.engines.values() for key in engine.parts.values()]
+    keys += [app.key for app in manifest.apps.values()]
+    return [layout.store_folder(key) for key in keys]
+
+
+def of_proof(plan: Plan, engine: str) -> Iterator[str]:
+    """Say why an engine's stored proof does not hold, if the cause is not in its files."""
+    proof = plan.facts.proofs.engines.get(engine)
+    if not proof:
+        yield f"{engine} has not passed a smoke test."
+    elif not plan.recorded_proof(engine):
+        for name, wanted in engine_settings(plan, engine).items():
+            found = proof.settings.get(name, wanted)
+            if found != wanted:
+                yield _setting_difference(name, found, wanted)
+        yield from _since_proof(plan, proof)
+
+
+def live_proofs(plan: Plan) -> dict[str, Proof]:
+    """Return the proofs that hold for what is live, whatever the inventory asks for now."""
+    if not plan.facts.live_is_intact or of_live_files(plan):
+        return {}
+    proofs = plan.facts.proofs.engines
+    return {name: proof for name, proof in proofs.items() if not any(_since_proof(plan, proof))}
+
+
+def _since_proof(plan: Plan, proof: Proof) -> Iterator[str]:
     """Name what has changed in the board's own system since a smoke test."""
     if proof.kernel != plan.facts.kernel:
         yield f"The kernel is {plan.facts.kernel}, and the smoke test ran on {proof.kernel}."
@@ -61,8 +103,13 @@ def since_proof(plan: Plan, proof: Proof) -> Iterator[str]:
         yield "The OpenCL driver has changed since the smoke test."
 
 
-def with_reason(facts: Facts, wanted: Generation) -> list[str]:
-    """Say why the live generation is not the wanted one. The list is never empty."""
+def of_generations(facts: Facts, wanted: Generation) -> list[str]:
+    """Say that the live generation is not the wanted one, and why."""
+    heading = f"Generation {facts.live} is live, and the inventory asks for {wanted.id}."
+    return [heading, *_reasons(facts, wanted)] if facts.live_is_intact else [heading]
+
+
+def _reasons(facts: Facts, wanted: Generation) -> list[str]:
     found = list(_of_manifests(facts.manifest, wanted.manifest))
     if facts.proofs.model_fields_set and facts.proofs.edgeprov != version("edgeprov"):
         maker = facts.proofs.edgeprov or "0.2.0 or earlier"
@@ -106,7 +153,9 @@ def _of_builds(engine: str, live: InstalledEngine, wanted: InstalledEngine) -> I
             yield f"The model {name} of {engine} differs."
     if live.models:
         yield from _added_and_removed(f"{engine} model", live.models, wanted.models)
-    if (found := live.parts.get(engine)) != (key := wanted.parts.get(engine)):
+    found = live.parts.get(engine)
+    key = wanted.parts.get(engine)
+    if found != key:
         yield _difference(f"The build of {engine}", str(found), str(key))
 
 

@@ -68,5 +68,5 @@ def _is_known(board: Board, name: str, facts: Facts) -> bool:
         return False
     if board.scope.engines:  # An engine's role may also replace the driver and edgeprov's tools.
         return True
-    same_links = plan.generation().links == facts.live_links
+    same_links = plan.generation.links == facts.live_links
     return same_links and not plan.missing_parts([]) and not plan.driver.package

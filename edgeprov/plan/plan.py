@@ -1,16 +1,16 @@
 """What a board should have: its builds, its clocks and its generation."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
-from edgeprov.board import clock_settings, fixed_clocks, governors, layout, opencl, system_files
+from edgeprov.board import clock_settings, governors, layout, opencl, system_files
 from edgeprov.board.clock_settings import ClockSetting
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation, links_for_tools
 from edgeprov.board.records import InstalledApp, InstalledEngine, Proof
 from edgeprov.board_tools import adapter, utilities, witness
-from edgeprov.builds import app
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.config import build_host
@@ -24,13 +24,30 @@ from edgeprov.util.hashing import fingerprint
 
 @dataclass(frozen=True)
 class Plan:
-    """The wanted state of one board. planner.py makes these."""
+    """The wanted state of one board, beside its facts. planner.py makes these."""
 
     board: Board
     facts: Facts
     driver: opencl.Driver
+    app_builds: Mapping[str, Build] = field(default_factory=dict)
+    """The apps to install. Their files are read once, so a run cannot mix two versions."""
     fallback: build_host.ToolchainChoice | None = None
     """Replaces the usual toolchain, if the controller cannot make the builds."""
+    left_out: frozenset[str] = frozenset()
+    """The engines that stay as they are on the board, such as those that have failed."""
+
+    def without(self, *engines: str) -> Self:
+        """Return the plan that leaves these engines out too."""
+        return replace(self, left_out=self.left_out.union(engines)) if engines else self
+
+    def with_facts(self, facts: Facts) -> Self:
+        """Return the same plan, after edgeprov has changed something in the board's prefix."""
+        return self if facts is self.facts else replace(self, facts=facts)
+
+    @property
+    def engines(self) -> list[str]:
+        """The engines that are to go live."""
+        return [name for name in self.board.engines if name not in self.left_out]
 
     @cached_property
     def toolchain_choice(self) -> build_host.ToolchainChoice:
@@ -58,7 +75,8 @@ class Plan:
         return {engine: dict(self._setups_of(engine)) for engine in self.setups}
 
     def _setups_of(self, name: str) -> Iterator[tuple[str, EngineSetup]]:
-        engine, (first, *others) = self.board.engines[name], self.board.models(name)
+        engine = self.board.engines[name]
+        first, *others = self.board.models(name)
         yield first.name, self.setups[name]
         for model in others:
             setup = engine.setup(self.toolchain, model, self.board.settings.smoke_runs)
@@ -117,11 +135,6 @@ class Plan:
     def missing_parts(self, engines: Collection[str]) -> list[Build]:
         return [part for part in self.parts(engines) if not self.facts.has_build(part.key)]
 
-    @cached_property
-    def app_builds(self) -> dict[str, Build]:
-        """The apps to install. Reading this hashes their files, which must exist."""
-        return {name: app.build(name, each.files) for name, each in (self.board.apps or {}).items()}
-
     @property
     def missing_apps(self) -> list[Build]:
         return [build for build in self.app_builds.values() if not self.facts.has_build(build.key)]
@@ -137,7 +150,7 @@ class Plan:
     def folders(self) -> list[str]:
         """List the folders that the board needs in its prefix."""
         builds = [*self.parts(self.setups), *self.app_builds.values()]
-        return [self.generation().folder, *(layout.store_folder(build.key) for build in builds)]
+        return [self.generation.folder, *(layout.store_folder(build.key) for build in builds)]
 
     def needed_for_verdict(self, engine: str) -> list[Build]:
         """List the builds that the controller reads to judge an engine's smoke tests."""
@@ -165,15 +178,11 @@ class Plan:
     @cached_property
     def clocks(self) -> list[ClockSetting]:
         """The governors and the fixed clocks of the wanted generation."""
-        board, facts = self.board, self.facts
-        return governors.managed(board, facts) + fixed_clocks.managed(board, facts)
+        return governors.with_fixed_clocks(self.board, self.facts)
 
     @cached_property
     def clock_changes(self) -> list[ClockSetting]:
-        """The settings that differ on the board. A clock that is no longer fixed is released."""
-        released = clock_settings.released(self.facts, self.clocks)
-        settings = self.clocks + [each for each in released if each.kind != "governor"]
-        return clock_settings.pending(settings, self.facts)
+        return governors.to_change(self.board, self.facts)
 
     def installed(self, engine: str) -> InstalledEngine:
         """Return an engine's entry in the wanted generation's manifest."""
@@ -187,11 +196,11 @@ class Plan:
             variables=dict(setup.variables),
         )
 
-    def generation(self, failed: Collection[str] = ()) -> Generation:
-        """Return the wanted generation. An engine that has failed stays as it is on the board."""
+    @cached_property
+    def generation(self) -> Generation:
         live = self.facts.manifest.engines
-        engines = {name: self.installed(name) for name in self.setups if name not in failed}
-        engines |= {name: live[name] for name in failed if name in live}
+        engines = {name: self.installed(name) for name in self.engines}
+        engines |= {name: live[name] for name in self.left_out if name in live}
         return Generation(
             prefix=self.board.settings.prefix,
             engines=engines | self.kept_engines,
@@ -219,12 +228,14 @@ class Plan:
             return {name: value for name, value in live.items() if name == opencl.RUSTICL_ENABLE}
         return dict(self.driver.variables)
 
-    def system_files(self, failed: Collection[str] = ()) -> system_files.SystemFiles:
-        return system_files.choose(self.generation(failed).environment, self.facts)
+    @cached_property
+    def system_files(self) -> system_files.SystemFiles:
+        return system_files.choose(self.generation.environment, self.facts)
 
     def conditions(self, engine: str) -> str:
         """Hash everything that an engine's proof depends on."""
-        settings, setups = self.board.settings, self.model_setups[engine].values()
+        settings = self.board.settings
+        setups = self.model_setups[engine].values()
         expected = [model.declared.expect for model in self.board.models(engine)]
         return fingerprint(
             [
@@ -255,6 +266,11 @@ class Plan:
     def valid_proof(self, engine: str) -> Proof | None:
         """Return the recorded proof, if the engine's files are also intact."""
         return None if self.missing_parts([engine]) else self.recorded_proof(engine)
+
+    @property
+    def untested(self) -> list[str]:
+        """The engines that need a smoke test before they go live."""
+        return [name for name in self.engines if not self.valid_proof(name)]
 
 
 def _unique(builds: Iterable[Build]) -> list[Build]:

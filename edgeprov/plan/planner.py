@@ -1,20 +1,53 @@
 """Making the plan for a board, with or without a probe."""
 
-from edgeprov.board import opencl
-from edgeprov.board.facts import Facts
+from collections.abc import Mapping
+from dataclasses import replace
+
+from edgeprov.board import fixed_clocks, opencl, system_files
+from edgeprov.board.facts import CLOCK_NAMES, Clock, Facts
+from edgeprov.builds import app
+from edgeprov.builds.recipe import Build
 from edgeprov.config.board import Board
 from edgeprov.plan import build_fallback
 from edgeprov.plan.plan import Plan
 from edgeprov.platforms.abi import Abi
 
 
-def make_plan(board: Board, facts: Facts) -> Plan:
-    """Plan for a board that has been probed."""
-    return build_fallback.apply(Plan(board, facts, opencl.choose(board, facts)))
+def make_plan(board: Board, facts: Facts, app_builds: Mapping[str, Build] | None = None) -> Plan:
+    """Plan for a board that has been probed. The apps' files are read, unless they are given."""
+    driver = opencl.choose(board, facts)
+    if app_builds is None:
+        declared = board.apps or {}
+        app_builds = {name: app.build(name, each.files) for name, each in declared.items()}
+    return build_fallback.apply(Plan(board, facts, driver, app_builds))
 
 
 def offline_plan(board: Board, abi: Abi | None = None) -> Plan:
-    """Plan for a board that has not been probed. Only the plan's builds are reliable."""
+    """Plan the builds for a board that has not been probed."""
     facts = Facts(**dict(abi or board.assumed_abi))
     board = board.for_arch(facts.arch)
     return build_fallback.apply(Plan(board, facts, opencl.declared(board, facts.arch)))
+
+
+def for_a_bare_board(plan: Plan) -> Plan:
+    """Complete an offline plan with what a new board usually has, so that it has changes too."""
+    board = plan.board
+    fixed = fixed_clocks.asked_for(board)
+    clocks = [
+        Clock(kind=kind, device="", governor="", frequency_hz=None, available_hz=[mhz * 10**6])
+        for kind in CLOCK_NAMES
+        for mhz in fixed.get(kind, [0])
+    ]
+    is_android = board.settings.system == "android"
+    facts = plan.facts.but(
+        android=is_android,
+        android_root="su" if is_android else None,
+        user="the login user",
+        home="~",
+        shell="/bin/bash",
+        pam=True,
+        paths=dict.fromkeys(system_files.USUAL, ""),
+        clocks=tuple(clocks),
+    )
+    # The apps may not be compiled yet, so their files are not read.
+    return replace(plan, facts=facts, app_builds={n: app.unread(n) for n in board.apps or {}})

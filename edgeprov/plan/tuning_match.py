@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass
 
+from edgeprov.board import opencl
 from edgeprov.board.facts import Facts
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
@@ -28,23 +29,30 @@ class TunedEngine:
 
 def made_for(board: Board, name: str, setup: EngineSetup, facts: Facts) -> MadeFor:
     """Describe what a tuning must have been made for. `driver` is empty before a probe."""
-    engine, model = board.engines[name], board.models(name)[0]
+    model = board.models(name)[0]
     steps = [*setup.software[0].with_dependencies(), model.build]
     sources = [material.identity for step in steps for material in step.materials]
-    kernel = facts.kernel and fingerprint(facts.kernel)  # An NPU's driver comes with the kernel.
+    accelerator = board.engines[name].accelerator
+    driver = ""
+    if facts.probed and accelerator == "opencl":
+        driver = opencl.digest(board, facts)
+    elif facts.probed and accelerator == "npu":
+        driver = fingerprint(facts.kernel)  # An NPU's driver comes with the kernel.
     return MadeFor(
         profile=board.profile.name,
         virtual=board.settings.virtual,
         engine=name,
         model=model.name,
         sources=fingerprint([facts.arch, sources, model.declared.input.shape]),
-        driver={"opencl": facts.driver_digest, "npu": kernel, "cpu": ""}[engine.accelerator],
+        driver=driver,
     )
 
 
 def choose(board: Board, name: str, toolchain: Toolchain, facts: Facts) -> TunedEngine:
     """Set up an engine's first model with the tuning that fits. The inventory takes precedence."""
-    engine, model, runs = board.engines[name], board.models(name)[0], board.settings.smoke_runs
+    engine = board.engines[name]
+    model = board.models(name)[0]
+    runs = board.settings.smoke_runs
     setup = engine.setup(toolchain, model, runs)
     ours = [t for t in board.tunings if (t.made_for.engine, t.made_for.model) == (name, model.name)]
     if not ours:

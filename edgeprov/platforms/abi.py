@@ -32,7 +32,7 @@ def glibc_is_older(offered: Mapping[str, str], than: str) -> bool:
     return bool(than) and "GLIBC" in offered and _number(offered["GLIBC"]) < _number(than)
 
 
-class Abi(BaseModel):
+class Abi(BaseModel, frozen=True):
     """The properties of a board that decide which builds it gets."""
 
     arch: Arch

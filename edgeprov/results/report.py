@@ -1,13 +1,12 @@
 """What a run reports about each board and build. `--json` prints these public fields."""
 
-from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from edgeprov.board.facts import Clock
-from edgeprov.builds.cache import Cache
 from edgeprov.builds.recipe import Build
+from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.config.board import Board, label
 from edgeprov.doctor.findings import Finding
 from edgeprov.engines.engine_setup import Evidence
@@ -37,17 +36,19 @@ class BuildReport(BaseModel):
     """The path of the result in the cache. It may not exist yet."""
 
     @classmethod
-    def of(cls, build: Build, cache: Cache, needed: bool, evidence: Evidence | None = None) -> Self:
+    def of(
+        cls, build: Build, resolver: ArtifactResolver, needed: bool, evidence: Evidence | None
+    ) -> Self:
         return cls(
             key=build.key,
             title=build.title,
-            cached=cache.has(build),
+            cached=not needed and resolver.is_cached(build, verify=False),
             needed=needed,
             host=build.host,
             evidence=evidence,
             files=dict(build.files),
             commands=[str(command) for command in build.commands],
-            archive=str(cache.archive(build)),
+            archive=str(resolver.cache.archive(build)),
         )
 
 
@@ -155,7 +156,7 @@ class Outcome(BaseModel):
     """The id of the running machine, for the steps that compare boards."""
 
     @classmethod
-    def planned(cls, plan: Plan, cache: Cache) -> Self:
+    def planned(cls, plan: Plan, resolver: ArtifactResolver) -> Self:
         board = BoardReport.of(plan.board)
         board.evidence = {name: setup.evidence for name, setup in plan.setups.items()}
         board.abi = plan.facts.abi
@@ -170,24 +171,12 @@ class Outcome(BaseModel):
             for build in part.with_dependencies()
         }
         wanted = [build for name in plan.setups for build in plan.needed_in_cache(name)]
-        needed = set(_missing_keys(wanted, cache))
+        needed = {build.key for build in resolver.to_make(wanted + plan.missing_apps)}
         builds = [
-            BuildReport.of(build, cache, build.key in needed, levels.get(build.key))
-            for build in plan.builds(plan.setups)
+            BuildReport.of(build, resolver, build.key in needed, levels.get(build.key))
+            for build in [*plan.builds(plan.setups), *plan.app_builds.values()]
         ]
         return cls(board=board, builds=builds)
-
-    def add_apps(self, plan: Plan, cache: Cache) -> None:
-        """Add the apps' builds. Only `provision` and its dry runs read the apps' files."""
-        needed = set(_missing_keys(plan.missing_apps, cache))
-        self.builds += [BuildReport.of(b, cache, b.key in needed) for b in plan.app_builds.values()]
-
-
-def _missing_keys(wanted: Iterable[Build], cache: Cache) -> Iterator[str]:
-    for build in wanted:
-        if not cache.has(build):
-            yield build.key
-            yield from _missing_keys(build.needs, cache)
 
 
 class CacheReport(BaseModel):

@@ -1,8 +1,8 @@
-# shellcheck shell=sh
-# add_to_group PREFIX USER GROUP [NODE...]: add the user to the group, and give it those nodes.
+# shellcheck shell=sh disable=SC2154
+# add_to_group prefix= USER GROUP [NODE...]: add the user to the group, and give it those nodes.
 
-prefix=$1 user=$2 group=$3
-shift 3
+user=$1 group=$2
+shift 2
 for node; do
     chown ":$group" "$node"
     chmod g+rw "$node"

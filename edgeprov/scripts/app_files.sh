@@ -1,8 +1,8 @@
-# shellcheck shell=sh
-# app_files PREFIX FOLDER: send the paths that an app's listing has, and then all paths in its folder.
+# shellcheck shell=sh disable=SC2154
+# app_files prefix= FOLDER: send the paths that an app's listing has, and then all paths in its folder.
 # An empty line is between the two. Changes nothing.
 
-cd "$1/$2" || exit
+cd "$prefix/$1" || exit
 {
     listed_files
     echo

@@ -1,9 +1,6 @@
-# shellcheck shell=sh
-# shellcheck disable=SC2154,SC2034 # lib/base.sh sets tab, and lib/deleting.sh reads owner.
-# data_folders PREFIX OWNER NAME...: give each of those apps a data folder that OWNER can write to.
+# shellcheck shell=sh disable=SC2154
+# data_folders prefix= owner= NAME...: give each of those apps a data folder that `owner` can write to.
 
-prefix=$1 owner=$2
-shift 2
 
 for name; do
     folder=$prefix/data/$name

@@ -1,5 +1,5 @@
-# shellcheck shell=sh
-# deactivate PREFIX: leave the board with no live generation, as it was before its first switch.
+# shellcheck shell=sh disable=SC2154
+# deactivate prefix=: leave the board with no live generation, as it was before its first switch.
 
-[ -z "$(live_generation "$1")" ] || rm "$1/current"
+[ -z "$(live_generation "$prefix")" ] || rm "$prefix/current"
 sync

@@ -1,9 +1,9 @@
-# shellcheck shell=sh
-# discard PREFIX: remove the generations that never went live.
+# shellcheck shell=sh disable=SC2154
+# discard prefix=: remove the generations that never went live.
 
-for generation in "$1"/generations/*; do
+for generation in "$prefix"/generations/*; do
     id=${generation##*/}
-    if [ ! -f "$1/proofs/$id.json" ] && [ "$(live_generation "$1")" != "$id" ]; then
+    if [ ! -f "$prefix/proofs/$id.json" ] && [ "$(live_generation "$prefix")" != "$id" ]; then
         delete_tree "$generation"
     fi
 done

@@ -1,12 +1,10 @@
-# shellcheck shell=sh
-# install_package PREFIX KEY [NAME...]: install those packages, or else the .deb on standard input.
-# KEY is the .deb's build key, which is recorded so that the next run does not install it again.
+# shellcheck shell=sh disable=SC2154
+# install_package prefix= key= [NAME...]: install those packages, or else the .deb on standard input.
+# `key` is the .deb's build key, which is recorded so that the next run does not install it again.
 
 command -v apt-get >/dev/null ||
     die "The board has no apt-get. Set edgeprov_opencl_driver to the driver's .so file instead."
 
-prefix=$1 key=$2
-shift 2
 names=$*
 if [ $# = 0 ]; then
     scratch=$(mktemp -d)

@@ -1,12 +1,11 @@
-# shellcheck shell=sh
-# logins GENERATION SECONDS NAMES PYTHON_PATH: report the environment of the login user's shells.
+# shellcheck shell=sh disable=SC2154
+# logins generation= seconds= names= python_path=: report the environment of the login user's shells.
 # Changes nothing.
 #
-# For each kind of session, it reports the variables that match the pattern NAMES, and each library
+# For each kind of session, it reports the variables that match the pattern `names`, and each library
 # of the generation that LD_LIBRARY_PATH finds elsewhere first. A login and a terminal start with the
 # generation's Python packages, as `edgeprov shell` does, and those are reported in the same way.
 
-generation=$1 seconds=$2 names=$3
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -57,9 +56,7 @@ emit_session() {
     done
 }
 
-python_path=''
-emit_session command env
-python_path=$4
+(python_path='' && emit_session command env)
 [ -z "$python_path" ] || export PYTHONPATH="$python_path${PYTHONPATH:+:$PYTHONPATH}"
 emit_session login "${SHELL:-/bin/sh}" -l -i -c env
 emit_session terminal "${SHELL:-/bin/sh}" -i -c env

@@ -1,9 +1,7 @@
-# shellcheck shell=sh
-# make_private PREFIX OWNER PATH...: let only root and that user read those paths of the prefix.
+# shellcheck shell=sh disable=SC2154
+# make_private prefix= owner= PATH...: let only root and that user read those paths of the prefix.
 
-cd "$1" || exit
-owner=$2
-shift 2
+cd "$prefix" || exit
 for path; do
     if [ ! -e "$path" ] || [ -L "$path" ]; then continue; fi
     chmod go= "$path"

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
-# record_change PREFIX KIND SUBJECT: add a line to the record of changes.
+# shellcheck shell=sh disable=SC2154
+# record_change prefix= KIND SUBJECT: add a line to the record of changes.
 
-remember "$@"
+remember "$prefix" "$@"

@@ -1,11 +1,8 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 # shellcheck disable=SC2034 # lib/deleting.sh reads owner.
-# remove PREFIX OWNER [KIND PATH BEFORE]...: undo these recorded changes, then empty the prefix.
+# remove prefix= owner= [KIND PATH BEFORE]...: undo these recorded changes, then empty the prefix.
 # The record goes last, so that a removal that was cut short can be repeated. The apps' data stays,
-# and the user OWNER gets the files that are moved aside.
-
-prefix=$1 owner=$2
-shift 2
+# and the user `owner` gets the files that are moved aside.
 
 emit_kept() { ! exists "$1" || emit kept "$1"; }
 

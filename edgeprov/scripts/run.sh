@@ -1,9 +1,7 @@
-# shellcheck shell=sh
-# run PREFIX SECONDS LIMIT COMMAND...: unpack the archive on standard input, and run the command in
+# shellcheck shell=sh disable=SC2154
+# run prefix= seconds= limit= COMMAND...: unpack the archive on standard input, and run the command in
 # it, in the live environment. Send back its output and its folder out/, up to LIMIT packed bytes.
 
-prefix=$1 seconds=$2 limit=$3
-shift 3
 scratch=$(scratch_for_programs)
 trap 'rm -rf "$scratch"; cat >/dev/null' EXIT
 cd "$scratch" || exit

@@ -1,19 +1,18 @@
-# shellcheck shell=sh
-# smoke GENERATION SECONDS BYTES STALE INPUT KERNELS LINK MODEL REPLACED COMMAND...: run a command
-# in a generation, which need not be live, with the witness in front of the OpenCL driver.
+# shellcheck shell=sh disable=SC2154
+# smoke COMMAND...: run a command in a generation, with the witness in front of the OpenCL driver.
 #
-# BYTES     How much of the end of the command's standard output is sent back.
-# STALE     The names of the live generation's variables, which are unset.
-# INPUT     The file that is the command's standard input.
-# KERNELS   The generation's folder of compiled kernels, or empty. The command gets a copy as
-#           kernels/. If the folder does not exist, what the command writes there is sent back.
-# LINK      The generation's folder in which the command looks for its model.
-# MODEL     The generation's folder that takes the place of LINK for this run, or empty.
-# REPLACED  A file in one of the generation's folders, or empty. For this run, its content is the
-#           script's standard input.
+# edgeprov_staged=  The generation, which need not be live.
+# seconds=   How long the command may run.
+# bytes=     How much of the end of the command's standard output is sent back.
+# stale=     The names of the live generation's variables, which are unset.
+# input=     The file that is the command's standard input.
+# kernels=   The generation's folder of compiled kernels, or empty. The command gets a copy as
+#            kernels/. If the folder does not exist, what the command writes there is sent back.
+# link=      The generation's folder in which the command looks for its model.
+# model=     The generation's folder that takes the place of `link` for this run, or empty.
+# replaced=  A file in one of the generation's folders, or empty. For this run, its content is the
+#            script's standard input.
 
-edgeprov_staged=$1 seconds=$2 bytes=$3 stale=$4 input=$5 kernels=$6 link=$7 model=$8 replaced=$9
-shift 9
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"; cat >/dev/null' EXIT
 # Programs write into their working folder, so that folder only has links to the generation.

@@ -1,10 +1,10 @@
-# shellcheck shell=sh
-# shellcheck disable=SC2154 # lib/base.sh sets newline.
-# unpack PREFIX FOLDER OWNER: unpack the archive on standard input as that folder of the prefix, which
+# shellcheck shell=sh disable=SC2154
+# unpack prefix= owner= FOLDER: unpack the archive on standard input as that folder of the prefix, which
 # appears whole or not at all. If FOLDER exists, its damaged files are replaced, and others stay.
-# The user OWNER gets the private files and the writable folders.
+# The user `owner` gets the private files and the writable folders.
 
-tree=$1/$2 owner=$3 aside=''
+tree=$prefix/$1
+aside=''
 fresh=${tree%/*}/.${tree##*/}.edgeprov-new
 
 set_modes() (
@@ -79,7 +79,7 @@ repair() {
 
 # Unread input would look like a lost connection, and hide the real error.
 trap 'rm -rf "$fresh"; cat >/dev/null' EXIT
-make_prefix "$1"
+make_prefix "$prefix"
 rm -rf "$fresh"
 mkdir -p "$fresh"
 zcat | tar -xmof - -C "$fresh"

@@ -1,9 +1,5 @@
-# shellcheck shell=sh
-# shellcheck disable=SC2154 # lib/base.sh sets tab and newline.
-# write_files PREFIX [KIND PATH CONTENT]...: write edgeprov's files and lines outside its prefix.
-
-prefix=$1
-shift
+# shellcheck shell=sh disable=SC2154
+# write_files prefix= [KIND PATH CONTENT]...: write edgeprov's files and lines outside its prefix.
 
 # A new file in a home folder belongs to its user.
 give_to_owner_of_folder() {

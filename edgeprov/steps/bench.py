@@ -7,22 +7,19 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from edgeprov.board import governors
-from edgeprov.board_tools import mesa
 from edgeprov.config.board import Board
 from edgeprov.models import trial
 from edgeprov.models.model import Model
 from edgeprov.plan.changes import stale_tunings
 from edgeprov.plan.planner import offline_plan
-from edgeprov.proof.verdict import SmokeTestError
-from edgeprov.results.measurements import Layer, warnings_for
+from edgeprov.results.measurements import warnings_for
 from edgeprov.results.noise import ROUNDS
-from edgeprov.steps.common import checks, profiling
-from edgeprov.steps.common.local_builds import build_on_controller
-from edgeprov.steps.common.measurement import measure
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.smoke_run import Meter
-from edgeprov.steps.common.timing import FailedRoundError, Timer
-from edgeprov.steps.common.variants import Variant, measuring, stage_variant
+from edgeprov.steps.access import checks
+from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps.measuring.measurement import measure, profile
+from edgeprov.steps.measuring.timing import FailedRoundError, Timer
+from edgeprov.steps.measuring.variants import Variant, Workbench, workbench
+from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 
 MODEL_FOLDER = "model"
@@ -65,15 +62,17 @@ def bench(session: BoardSession, params: BenchParams, job_folder: Path, dry_run:
     if dry_run:
         report.changes = [f"measure {_title(name, board)}" for name, board in variants]
         return
-    with measuring(session, "bench"):
-        checks.require_as_declared(session, {name for name, _ in variants})
-        report.notes += report.drift + stale_tunings(session.make_plan())
-        report.notes += governors.capped(session.board, session.facts)
+    with workbench(session, "bench") as bench:
+        measured = {name for name, _ in variants}
+        plan = bench.plan(session.board).without(*session.board.engines.keys() - measured)
+        checks.require_as_declared(session, plan)
+        report.notes += report.drift + stale_tunings(plan)
+        report.notes += governors.capped(plan.board, plan.facts)
         timer = Timer(
-            session, params.warmup, params.cooldown_seconds, times_failures=bool(params.file)
+            bench.session, params.warmup, params.cooldown_seconds, times_failures=bool(params.file)
         )
         for name, board in variants:
-            _bench_variant(timer, params, name, board)
+            _bench_variant(bench, timer, params, name, board)
     report.notes += warnings_for([each for each in report.measurements if not each.failure])
     session.state.raise_if_any_failed()
     if params.file and not report.measurements:
@@ -110,23 +109,22 @@ def _trial_variants(
             yield name, variant
 
 
-def _bench_variant(timer: Timer, params: BenchParams, name: str, board: Board) -> None:
-    session, title = timer.session, _title(name, board)
+def _bench_variant(
+    bench: Workbench, timer: Timer, params: BenchParams, name: str, board: Board
+) -> None:
+    session = bench.session
+    title = _title(name, board)
     if params.cores:
         board = board.with_options(name, cores=[])
     try:
-        variant = stage_variant(
-            session, board, name, params.warmup + math.ceil(params.runs / ROUNDS)
-        )
+        variant = bench.stage(board, name, params.warmup + math.ceil(params.runs / ROUNDS))
         cores = _cores(variant, timer, params.cores)
         first, *baseline = measure(variant, timer, cores)
         session.report.measurements += [first, *baseline]
         if first.failure:
             session.state.fail_engine(title, f"{title}: {first.failure}")
         if params.profile:
-            first.profile = _profile(
-                stage_variant(session, board, name, _PROFILED_INFERENCES), cores
-            )
+            first.profile = profile(bench.stage(board, name, _PROFILED_INFERENCES), cores)
     except UnreachableError:
         raise
     except EdgeprovError as error:
@@ -135,19 +133,6 @@ def _bench_variant(timer: Timer, params: BenchParams, name: str, board: Board) -
             session.report.refusals[name] = error.cause
         else:
             session.state.fail_engine(title, f"{title}: {error}")
-
-
-def _profile(variant: Variant, cores: list[int]) -> list[Layer]:
-    cause = "Neither the engine nor the driver tells the time of a layer."
-    try:
-        if layers := profiling.profile(variant, Meter(cores, files=())):
-            return layers
-        if variant.engine.accelerator == "opencl":
-            cause += f" {mesa.FOR_PROFILING}"
-    except (SmokeTestError, ValueError) as error:
-        cause = str(error)
-    variant.session.report.notes.append(f"{variant.name} has no profile. {cause}")
-    return []
 
 
 def _cores(variant: Variant, timer: Timer, asked: str | list[int]) -> list[int]:

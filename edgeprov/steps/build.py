@@ -16,19 +16,28 @@ from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.models.check import ModelCheck, describe_operators
 from edgeprov.models.model import Model
-from edgeprov.plan import build_fallback
+from edgeprov.plan import build_fallback, partial
 from edgeprov.plan.plan import Plan
+from edgeprov.plan.planner import make_plan, offline_plan
 from edgeprov.platforms import prerequisites
 from edgeprov.platforms.abi import AbiRequirements
 from edgeprov.platforms.releases import RELEASES
-from edgeprov.steps.common import other_engines
-from edgeprov.steps.common.local_builds import build_on_controller
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.building import other_engines
+from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps.session import BoardSession
 from edgeprov.util import user_files
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.file_locks import locked
 
 logger = logging.getLogger(__name__)
+
+
+def _plan(session: BoardSession) -> Plan:
+    """Plan the builds from what an earlier task has found. A build task has no need of the apps."""
+    facts = session.state.last_probe
+    board = session.board.with_live_apps()
+    plan = make_plan(partial.complete(board, facts), facts) if facts.probed else offline_plan(board)
+    return plan.without(*session.state.left_out)
 
 
 def fetch_sources(session: BoardSession) -> bool:
@@ -39,15 +48,14 @@ def fetch_sources(session: BoardSession) -> bool:
     if not session.board.bundle:
         # Before the probe, it was not known which release's compiler the board needs.
         with locked(session.cache.root / "locks/packages", "installing packages"):
-            prerequisites.install(prerequisites.missing(session.make_plan().prerequisites))
-    plan = session.make_plan()  # A new plan, because keys depend on the installed compiler.
-    engines = session.state.ok_engines
+            prerequisites.install(prerequisites.missing(_plan(session).prerequisites))
+    plan = _plan(session)  # A new plan, because keys depend on the installed compiler.
     if session.board.settings.retry:
-        failures.forget(session.cache, plan.builds(engines))
+        failures.forget(session.cache, plan.builds(plan.engines))
     resolver = session.resolver()
     absent = {each.key for each in session.state.outcome.builds if not Path(each.archive).exists()}
     to_make: dict[str, list[Build]] = {}
-    for engine in engines:
+    for engine in plan.engines:
         try:
             to_make[engine] = _builds_to_make(plan, resolver, engine)
         except EdgeprovError as error:
@@ -84,10 +92,14 @@ def _builds_to_make(plan: Plan, resolver: ArtifactResolver, engine: str) -> list
 
 def build_engine(session: BoardSession, engine: str) -> bool:
     """Make all that one engine needs on this board. Returns whether anything was built."""
-    if engine in session.state.failures:
-        return False
-    plan, resolver, made = session.make_plan(), session.resolver(), set()
-    to_send = {part.key for part in plan.missing_parts([engine]) if session.state.probed}
+    plan = _plan(session)
+    return engine in plan.engines and _build_engine(session, plan, engine)
+
+
+def _build_engine(session: BoardSession, plan: Plan, engine: str) -> bool:
+    resolver = session.resolver()
+    made = set()
+    to_send = {part.key for part in plan.missing_parts([engine]) if plan.facts.probed}
     for wanted in plan.needed_in_cache(engine):
         step = wanted
         try:
@@ -99,7 +111,7 @@ def build_engine(session: BoardSession, engine: str) -> bool:
         except (EdgeprovError, OSError) as error:
             session.state.fail_engine(engine, f"{step.title}: {error}")
             break
-        if not session.state.probed:
+        if not plan.facts.probed:
             resolver.share(wanted)
         is_model = any(wanted is model for model in plan.model_builds(engine))
         if is_model and (on_cpu := ModelCheck.read(session.cache, wanted).on_cpu):
@@ -109,11 +121,11 @@ def build_engine(session: BoardSession, engine: str) -> bool:
     return bool(made)
 
 
-def pack_apps(session: BoardSession) -> None:
+def pack_apps(session: BoardSession, plan: Plan) -> None:
     """Pack the apps that the board lacks, and refuse one that it could not load."""
-    plan, facts = session.make_plan(), session.facts
+    facts = plan.facts
     build_on_controller(session, plan.missing_apps)
-    for name, declared in (session.board.apps or {}).items():
+    for name, declared in (plan.board.apps or {}).items():
         build = plan.app_builds[name]
         if facts.has_build(build.key):
             continue
@@ -129,14 +141,14 @@ def _first_unloadable(path: Path, facts: Facts) -> str:
     return "Its files changed during this run. Run the command again."
 
 
-def finish_if_cached(session: BoardSession) -> None:
+def finish_if_cached(session: BoardSession, plan: Plan) -> bool:
     """If the cache has every build, check them now, so that the play can skip its build tasks."""
-    plan, resolver = session.make_plan(), session.resolver()
-    needed = (each for engine in plan.setups for each in plan.needed_in_cache(engine))
-    if all(map(resolver.is_cached, needed)):
-        for engine in plan.setups:
-            build_engine(session, engine)
-        session.state.built = True
+    needed = [each for engine in plan.engines for each in plan.needed_in_cache(engine)]
+    if session.resolver().to_make(needed):
+        return False
+    for engine in plan.engines:
+        _build_engine(session, plan, engine)
+    return True
 
 
 def _fetch_in_parallel(resolver: ArtifactResolver, builds: list[Build]) -> dict[str, str]:
@@ -161,7 +173,8 @@ def _convert_model(
     session: BoardSession, engine: str, model: Model, steps: list[Build]
 ) -> set[str]:
     """Convert and check one of an engine's models. Returns the keys that were made."""
-    resolver, made = session.resolver(), set()
+    resolver = session.resolver()
+    made = set()
     for step in steps:
         try:
             if _make(session, resolver, step):
@@ -178,8 +191,8 @@ def _make(session: BoardSession, resolver: ArtifactResolver, build: Build) -> bo
         raise EdgeprovError(error)
     # A build on the board takes the board lock: a compiler would disturb others' measurements.
     on_board = build.host == session.board.name
-    with session.exclusive("build") if on_board else contextlib.nullcontext():
-        connection = BuilderConnection(session.shell, session.prefix)
+    with session.exclusive("build") if on_board else contextlib.nullcontext(session) as held:
+        connection = BuilderConnection(held.shell, session.prefix)
         runner = BuildRunner(resolver, session.board.settings.build_jobs, connection)
         try:
             return runner.ensure(build)
@@ -190,8 +203,9 @@ def _make(session: BoardSession, resolver: ArtifactResolver, build: Build) -> bo
 
 def _require_loadable(session: BoardSession, plan: Plan, build: Build) -> None:
     """Refuse a finished build that the board's C and C++ libraries could not load."""
-    facts, requirements = session.facts, session.cache.metadata(build).needs
-    if not (unmet := " ".join(requirements.unmet(facts.arch, facts.symbol_versions))):
+    facts = plan.facts
+    unmet = " ".join(session.cache.metadata(build).needs.unmet(facts.arch, facts.symbol_versions))
+    if not unmet:
         return
     if not build.toolchain or build.toolchain.ndk:
         raise EdgeprovError(f"{unmet} Use a file that was built for this board.")
@@ -207,4 +221,6 @@ def _require_loadable(session: BoardSession, plan: Plan, build: Build) -> None:
 def _report_made(session: BoardSession, keys: Container[str]) -> None:
     for report in session.state.outcome.builds:
         if report.key in keys:
-            report.cached, report.fetched, report.needed = False, False, True
+            report.cached = False
+            report.fetched = False
+            report.needed = True

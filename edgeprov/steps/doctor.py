@@ -6,8 +6,9 @@ from collections.abc import Callable
 from pydantic import BaseModel
 
 from edgeprov.doctor.findings import Remedy, first_problem
-from edgeprov.steps.common import commands, diagnosis
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.access import commands
+from edgeprov.steps.proving import diagnosis
+from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 
 logger = logging.getLogger(__name__)
@@ -28,13 +29,14 @@ def doctor(
         if dry_run or not remedies:
             session.report.changes += [remedy.summary for remedy in remedies]
             break
-        with session.exclusive("doctor --fix"):
+        with session.exclusive("doctor --fix") as locked:
             for remedy in remedies:
-                _apply(session, remedy)
+                _apply(locked, remedy)
                 session.report.changes.append(remedy.summary)
         applied += remedies
         log_in_again()
-    if (problem := first_problem(findings)) and problem.state == "broken":
+    problem = first_problem(findings)
+    if problem and problem.state == "broken":
         raise EdgeprovError(f"The first problem is with the {problem}")
 
 
@@ -44,4 +46,4 @@ def _apply(session: BoardSession, remedy: Remedy) -> None:
     if remedy.package:
         commands.install_package(session, remedy.package)
     if remedy.add_to_group:
-        commands.change(session, "add_to_group", session.prefix, *remedy.add_to_group)
+        commands.change(session, "add_to_group", *remedy.add_to_group)

@@ -5,16 +5,19 @@ import itertools
 from edgeprov.board import ownership
 from edgeprov.board.stored_generations import StoredGenerations
 from edgeprov.plan.planner import offline_plan
-from edgeprov.steps.common import app_files, commands, probing, reporting
-from edgeprov.steps.common.checks import PROVISION_FIRST
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps import reporting
+from edgeprov.steps.access import commands, probing
+from edgeprov.steps.access.checks import PROVISION_FIRST
+from edgeprov.steps.deploying import app_files
+from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 
 
 def gc(session: BoardSession, dry_run: bool) -> None:
     """Keep the live generation and some before it, with the builds that they link to."""
-    with session.exclusive("gc", dry_run):
-        facts, prefix = probing.probe(session), session.prefix
+    with session.exclusive("gc", dry_run) as session:
+        facts = probing.probe(session)
+        prefix = session.prefix
         # The report lists the board's builds, so that the controller's cache keeps them.
         reporting.start_report(session, offline_plan(session.board, facts.abi))
         report = session.report
@@ -40,7 +43,8 @@ def gc(session: BoardSession, dry_run: bool) -> None:
         needed = {folder for generation in kept for folder in generation.folders}
         unused = {name: size for name, size in stored.sizes.items() if name not in needed}
         report.changes = [f"delete {prefix}/{name}" for name in unused]
-        report.changed, report.freed_bytes = bool(unused), sum(unused.values())
+        report.changed = bool(unused)
+        report.freed_bytes = sum(unused.values())
         if unused and not dry_run:
-            reply = commands.change(session, "prune", prefix, facts.user, *unused)
+            reply = commands.change(session, "prune", *unused)
             app_files.note_moved(session, reply)

@@ -8,12 +8,12 @@ from edgeprov.board.records import Manifest
 from edgeprov.board.stored_generations import StoredGeneration, StoredGenerations
 from edgeprov.builds import sbom
 from edgeprov.results.report import GenerationReport
-from edgeprov.steps.common import probing
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.access import probing
+from edgeprov.steps.session import BoardSession
 
 
 def generations(session: BoardSession) -> None:
-    facts = probing.update_facts(session)
+    facts = probing.probe_any(session)
     if not (facts.live or facts.changes is not None):
         return
     stored = StoredGenerations.read(session.shell, session.prefix)
@@ -75,7 +75,8 @@ def _differing(before: Mapping[str, object], after: Mapping[str, object]) -> lis
 
 
 def _describe(generation: StoredGeneration, facts: Facts) -> GenerationReport:
-    manifest, proofs = generation.manifest, generation.proofs
+    manifest = generation.manifest
+    proofs = generation.proofs
     clocks = (
         f"{CLOCK_NAMES[each.clock.kind]} {each.describe(each.wanted)}"
         for each in clock_settings.of_manifest(manifest, facts)

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 
 from edgeprov.board import (
@@ -14,28 +14,25 @@ from edgeprov.board import (
     ownership,
     system_files,
 )
-from edgeprov.board.records import Proofs
+from edgeprov.board.records import AppCheck, Proof, Proofs
 from edgeprov.builds.recipe import Build
-from edgeprov.plan import apps, drift
+from edgeprov.config.board import Board
+from edgeprov.plan import apps, differences
 from edgeprov.plan.changes import PlannedChange, changes_for
 from edgeprov.plan.plan import Plan
-from edgeprov.steps.common import (
-    app_checks,
+from edgeprov.steps import reporting
+from edgeprov.steps.access import checks, commands, probing
+from edgeprov.steps.deploying import (
     app_files,
-    checks,
-    commands,
     device_limits,
     going_back,
     open_secrets,
-    probing,
-    proving,
-    reporting,
+    reboot,
     services,
     stage,
 )
-from edgeprov.steps.common.reboot import reboot_and_check
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.transport.shell import FOR_APT
+from edgeprov.steps.proving import app_checks, engine_tests
+from edgeprov.steps.session import BoardSession
 from edgeprov.util import dates
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 
@@ -45,11 +42,13 @@ logger = logging.getLogger(__name__)
 def deploy(session: BoardSession) -> list[PlannedChange]:
     """Stage a new generation, test it and switch to it. Returns the changes that were planned."""
     state = session.state
+    board = session.board
     has_changed = state.generation_changed
     if state.deferred:  # An app may need any engine.
-        session.board = session.board.with_live_apps().with_settings(reboot=False)
+        board = board.with_live_apps().with_settings(reboot=False)
     try:
-        return _deploy(session)
+        with session.exclusive("provision") as locked:
+            changes = _transaction(locked, board)
     except UnreachableError:
         raise
     except EdgeprovError:
@@ -58,39 +57,46 @@ def deploy(session: BoardSession) -> list[PlannedChange]:
         raise
     finally:
         state.generation_changed |= has_changed
+    state.went_live = True
+    return changes
 
 
-def _deploy(session: BoardSession) -> list[PlannedChange]:
-    with session.exclusive("provision"):
-        # Probe again: the builds may have taken hours, and other runs may have used the board.
-        probing.probe(session, quick=True)
-        checks.require_no_conflict(session, session.make_plan().generation().environment)
-        _install_driver(session)
-        plan = session.make_plan()
-        _require_same_apps(session, plan)
-        changes = changes_for(plan)
-        reporting.use_valid_proofs(session, plan)
-        # A service must load repaired files again, although its generation stays the same.
-        is_repair = plan.facts.live == plan.generation(session.state.left_out).id
-        restarts = is_repair and bool(apps.service_changes(plan, session.state.left_out))
-        with _undone_on_failure(session, plan):
-            fixed_clocks.require_cool(plan.clocks, plan.facts)
-            _stage(session, plan)
-            _set_clocks(session, plan)
-            proving.prove(session, after_hang=lambda: _set_clocks(session, session.make_plan()))
-            session.state.raise_if_all_failed()
-            _check_apps(session, plan)
-            open_secrets.close(session, plan)
-            proofs = _switch(session, plan)
-        if restarts or apps.service_changes(plan, session.state.left_out):
-            _restart_services(session, plan, proofs)
-        _write_system_files(session, plan)
-        live = plan.generation(session.state.left_out).manifest
-        app_files.note_left_behind(session, before=plan.facts.manifest, after=live)
-        _confirm(session)
-        if session.board.settings.reboot:
-            reboot_and_check(session)
-    session.state.went_live = True
+def _transaction(session: BoardSession, board: Board) -> list[PlannedChange]:
+    """Each line that assigns `plan` has changed the board's files, or has left an engine out."""
+    # Probe again: the builds may have taken hours, and other runs may have used the board.
+    plan = probing.probe_and_plan(session, board)
+    checks.require_no_conflict(plan)
+    plan = _install_driver(session, plan)
+    _require_same_apps(session, plan)
+    changes = changes_for(plan)
+    # A service must load repaired files again, although its generation stays the same.
+    must_reload = plan.facts.live == plan.generation.id and bool(apps.service_changes(plan))
+
+    with _undone_on_failure(session, plan):
+        fixed_clocks.require_cool(plan.clocks, plan.facts)
+        plan = _stage_builds(session, plan)
+        plan = _stage_generation(session, plan)
+        _make_data_folders(session, plan)
+        _set_clocks(session, plan)
+        plan, tested = engine_tests.prove(
+            session, plan, plan.untested, after_hang=lambda anew: _set_clocks(session, anew)
+        )
+        session.state.raise_if_all_failed()
+        plan = _stage_generation(session, plan)  # It is another one if an engine has failed.
+        checked = _check_apps(session, plan)
+        open_secrets.close(session, plan)
+        proofs = _switch(session, plan, tested, checked)
+
+    # The plan's facts still have the earlier generation as the live one.
+    if must_reload or apps.service_changes(plan):
+        _restart_services(session, plan, proofs)
+    _write_system_files(session, plan)
+    app_files.note_left_behind(session, before=plan.facts, after=plan.generation.manifest)
+
+    plan = probing.probe_and_plan(session, plan.board, plan.app_builds)
+    _confirm(session, plan)
+    if board.settings.reboot:
+        reboot.reboot_and_check(session, plan)
     return changes
 
 
@@ -100,30 +106,31 @@ def require_success(session: BoardSession) -> None:
     if state.went_live:
         ending = [state.what_is_live]
     else:
-        ending = [state.what_stays_live] if state.probed else []
+        ending = [state.what_stays_live] if state.last_probe.probed else []
     state.raise_if_any_failed(*ending, *reporting.how_to_leave_out(session))
 
 
-def _install_driver(session: BoardSession) -> None:
-    driver = session.make_plan().driver
+def _install_driver(session: BoardSession, plan: Plan) -> Plan:
+    driver = plan.driver
     # The driver's file has been fetched by now, so its content can be checked too.
-    if conflict := opencl.declared_conflict(session.board, session.facts, session.cache):
+    if conflict := opencl.declared_conflict(plan.board, plan.facts, session.cache):
         raise EdgeprovError(conflict)
     if not driver.package:
-        return
+        return plan
     logger.info("installing the OpenCL driver %s", driver.package)
     if driver.deb:
-        key, deb = driver.deb.key, session.cache.read(driver.deb, opencl_files.DEB)
-        commands.change(session, "install_package", session.prefix, key, data=deb, extra=FOR_APT)
+        deb = session.cache.read(driver.deb, opencl_files.DEB)
+        commands.install_package(session, key=driver.deb.key, deb=deb)
     else:
         commands.install_package(session, driver.package)
-    facts = probing.probe(session, quick=True)
-    if session.make_plan().driver.package:
-        cause = opencl_libraries.why_none(session.board, facts).cause
+    plan = probing.probe_and_plan(session, plan.board, plan.app_builds)
+    if plan.driver.package:
+        cause = opencl_libraries.why_none(plan.board, plan.facts).cause
         raise EdgeprovError(
             f"{driver.package} is installed, but it gives no usable driver. {cause}. Name another "
             f"driver in {opencl_libraries.SETTING}."
         )
+    return plan
 
 
 def _require_same_apps(session: BoardSession, plan: Plan) -> None:
@@ -137,90 +144,107 @@ def _require_same_apps(session: BoardSession, plan: Plan) -> None:
             )
 
 
-def _stage(session: BoardSession, plan: Plan) -> None:
-    """Put the new generation beside the live one. Engines that cannot work are not sent."""
-    state = session.state
-    new_apps = plan.missing_apps
-    stage.require_space(session, [*plan.missing_parts(state.ok_engines), *new_apps])
-    _delete_proofs_of_damaged_builds(session, plan)
-    for name in proving.untested_engines(session):
-        engine = session.board.engines[name]
-        for setup in plan.model_setups[name].values():
-            if cause := engine.incompatibility(setup, session.facts, session.cache):
-                state.fail_engine(name, f"{name}: {cause}")
-    state.raise_if_all_failed()
-    _send(session, plan.missing_parts([]))
-    device_limits.check(session, plan)
-    state.raise_if_all_failed()
-    _send(session, [*plan.missing_parts(state.ok_engines), *new_apps])
-    session.report.changed |= stage.send_generation(session, plan.generation(state.left_out))
+def _stage_builds(session: BoardSession, plan: Plan) -> Plan:
+    """Send or repair the builds. Engines that cannot work are left out, and are not sent."""
+    missing = [*plan.missing_parts(plan.engines), *plan.missing_apps]
+    stage.require_space(session, plan.facts, missing)
+    plan = _delete_proofs_of_damaged_builds(session, plan)
+    plan = _fail(session, plan, device_limits.by_the_facts(session, plan))
+    plan = _send(session, plan, plan.missing_parts([]))
+    plan = _fail(session, plan, device_limits.by_the_device(session, plan))
+    return _send(session, plan, [*plan.missing_parts(plan.engines), *plan.missing_apps])
+
+
+def _delete_proofs_of_damaged_builds(session: BoardSession, plan: Plan) -> Plan:
+    """Delete the stored results of damaged builds, so that a failed repair cannot reuse them."""
+    facts = plan.facts
+    damaged = [e for e in plan.setups if plan.recorded_proof(e) and not plan.valid_proof(e)]
+    live_apps = {app.key for app in facts.manifest.apps.values()}
+    has_damaged_app = any(build.key in live_apps for build in plan.missing_apps)
+    if not (facts.live and (damaged or has_damaged_app)):
+        return plan
+    engines = {name: it for name, it in facts.proofs.engines.items() if name not in damaged}
+    checked = {} if has_damaged_app else facts.proofs.apps
+    proofs = facts.proofs.model_copy(update={"engines": engines, "apps": checked})
+    commands.switch(session, facts.live, proofs)
+    return plan.with_facts(facts.but(proofs=proofs))
+
+
+def _fail(session: BoardSession, plan: Plan, causes: Iterable[tuple[str, str]]) -> Plan:
+    for engine, cause in causes:
+        session.state.fail_engine(engine, cause)
+        plan = plan.without(engine)
+    session.state.raise_if_all_failed()
+    return plan
+
+
+def _send(session: BoardSession, plan: Plan, builds: Iterable[Build]) -> Plan:
+    facts = plan.facts
+    for build in builds:
+        facts = stage.send_build(session, facts, build)
+        session.report.changed = True
+    return plan.with_facts(facts)
+
+
+def _stage_generation(session: BoardSession, plan: Plan) -> Plan:
+    before = probing.verified(session, plan.facts, [plan.generation.folder])
+    after = stage.send_generation(session, before, plan.generation)
+    session.report.changed |= after is not before
+    return plan.with_facts(after)
+
+
+def _make_data_folders(session: BoardSession, plan: Plan) -> None:
     if names := apps.without_data_folder(plan):
-        commands.change(session, "data_folders", session.prefix, session.facts.user, *names)
+        commands.change(session, "data_folders", *names)
 
 
 def _set_clocks(session: BoardSession, plan: Plan) -> None:
     """Send the unchanged settings too, so that the record gets each one's original value."""
     if plan.clock_changes:
         released = [each for each in plan.clock_changes if each not in plan.clocks]
-        commands.set_clocks(session, plan.clocks + released)
+        commands.set_clocks(session, plan.facts, plan.clocks + released)
 
 
-def _send(session: BoardSession, builds: Iterable[Build]) -> None:
-    for build in builds:
-        stage.send_build(session, build)
-        session.report.changed = True
+def _check_apps(session: BoardSession, plan: Plan) -> dict[str, AppCheck]:
+    passed, failures = app_checks.check(session, plan, apps.unchecked(plan))
+    if failures:
+        raise EdgeprovError("\n".join([*session.state.failures.values(), *failures]))
+    return passed
 
 
-def _delete_proofs_of_damaged_builds(session: BoardSession, plan: Plan) -> None:
-    """Delete the stored results of damaged builds, so that a failed repair cannot reuse them."""
-    facts = session.facts
-    damaged = [e for e in plan.setups if plan.recorded_proof(e) and not plan.valid_proof(e)]
-    for engine in damaged:
-        del facts.proofs.engines[engine]
-    live_apps = {app.key for app in facts.manifest.apps.values()}
-    if damaged_apps := [build for build in plan.missing_apps if build.key in live_apps]:
-        facts.proofs.apps = {}
-    if (damaged or damaged_apps) and facts.live:
-        commands.switch(session, facts.live, facts.proofs)
-
-
-def _check_apps(session: BoardSession, plan: Plan) -> None:
-    state = session.state
-    state.app_checks = apps.valid_checks(plan, state.left_out)
-    if failures := app_checks.check(session, plan, apps.unchecked(plan, state.left_out)):
-        raise EdgeprovError("\n".join([*state.failures.values(), *failures]))
-
-
-def _switch(session: BoardSession, plan: Plan) -> Proofs:
+def _switch(
+    session: BoardSession, plan: Plan, tested: Mapping[str, Proof], checked: dict[str, AppCheck]
+) -> Proofs:
     """Make the tested generation live. A failed or kept engine keeps its earlier proof."""
-    state, facts = session.state, session.facts
-    generation, earlier = plan.generation(state.left_out), facts.proofs.engines
-    unchanged = [*state.failures, *plan.kept_engines]
-    is_new = facts.live != generation.id
-    proofs = Proofs(
-        # A generation whose services were never confirmed is not one to go back to.
-        previous=facts.live if is_new and not facts.proofs.unconfirmed else facts.proofs.previous,
-        engines={name: earlier[name] for name in unchanged if name in earlier}
-        | {name: state.proofs[name] for name in state.ok_engines},
-        apps=state.app_checks,
-        date=dates.now() if is_new else facts.proofs.date,
-        edgeprov=version("edgeprov") if is_new else facts.proofs.edgeprov,
-        unconfirmed=bool(generation.manifest.services) if is_new else facts.proofs.unconfirmed,
-    )
-    session.report.changed |= stage.send_generation(session, generation)
-    if is_new or proofs != facts.proofs:
+    generation = plan.generation
+    earlier = plan.facts.proofs
+    is_new = plan.facts.live != generation.id
+    engines = {name: it for name, it in earlier.engines.items() if name in generation.engines}
+    engines |= {name: it for name, it in tested.items() if name in plan.engines}
+    proofs = earlier.model_copy(update={"engines": engines, "apps": checked})
+    if is_new:
+        proofs = Proofs(
+            # A generation whose services were never confirmed is not one to go back to.
+            previous=earlier.previous if earlier.unconfirmed else plan.facts.live,
+            engines=engines,
+            apps=checked,
+            date=dates.now(),
+            edgeprov=version("edgeprov"),
+            unconfirmed=bool(generation.manifest.services),
+        )
+    if is_new or proofs != earlier:
         commands.switch(session, generation.id, proofs)
-    state.generation_changed = is_new
+    session.state.generation_changed = is_new
     return proofs
 
 
 def _restart_services(session: BoardSession, plan: Plan, proofs: Proofs) -> None:
     """Restart the services. If those of a new generation fail, go back to the previous one."""
-    generation = plan.generation(session.state.left_out)
-    pending = plan.system_files(session.state.left_out).pending(session.facts)
+    generation = plan.generation
+    pending = plan.system_files.pending(plan.facts)
     commands.write_files(session, [file for file in pending if file.path == system_files.APP_UNIT])
     try:
-        services.restart(session, generation.manifest)
+        services.restart(session, plan.facts, generation.manifest)
     except services.ServiceError as error:
         if proofs.unconfirmed:
             ending = going_back.after_failed_service(session)
@@ -233,46 +257,48 @@ def _restart_services(session: BoardSession, plan: Plan, proofs: Proofs) -> None
 
 
 @contextlib.contextmanager
-def _undone_on_failure(session: BoardSession, plan: Plan) -> Iterator[None]:
+def _undone_on_failure(session: BoardSession, before: Plan) -> Iterator[None]:
     """If the block fails before the switch, delete the new generation and restore the clocks."""
+    state = session.state
     try:
         yield
     except UnreachableError as error:
-        if not (advice := reporting.how_to_leave_out(session)):
+        advice = reporting.how_to_leave_out(session)
+        if not advice:
             raise
-        engines = [f"{name} is live." for name in session.facts.manifest.engines]
-        summary = " ".join([session.state.what_stays_live, *engines])
+        engines = [f"{name} is live." for name in before.facts.manifest.engines]
+        summary = " ".join([state.what_stays_live, *engines])
         raise UnreachableError("\n".join([str(error), summary, *advice])) from error
     except (EdgeprovError, OSError) as error:
-        if live := _newly_live(session):
-            session.report.generation, session.state.generation_changed = live, True
+        if live := _newly_live(session, before):
+            session.report.generation = live
+            state.generation_changed = True
             ending = [f"Generation {live} is live. Run `edgeprov provision` again to finish."]
         else:
-            ending = [*_undo(session, plan), session.state.what_stays_live]
+            ending = [*_undo(session, before), state.what_stays_live]
         raise EdgeprovError("\n".join([str(error), *ending])) from error
 
 
-def _newly_live(session: BoardSession) -> str | None:
+def _newly_live(session: BoardSession, before: Plan) -> str | None:
     """Ask the board whether the switch happened. The script can fail after its commit point."""
-    if session.state.all_failed or proving.untested_engines(session):
+    if session.state.all_failed:
         return None
     try:
-        live = probing.read_facts(session).live
+        live = probing.read_facts(session, quick=True).live
     except EdgeprovError:
         return None
-    return live if live != session.facts.live else None
+    return live if live != before.facts.live else None
 
 
-def _undo(session: BoardSession, plan: Plan) -> list[str]:
+def _undo(session: BoardSession, before: Plan) -> list[str]:
     """Restore the clocks, and delete the staged generation. Returns any errors in that."""
     if not session.report.changed:
         return []
+    clocks = clock_settings.undoing(before.clock_changes, before.facts)
     errors = []
     for undo in (
-        lambda: commands.set_clocks(
-            session, clock_settings.undoing(plan.clock_changes, plan.facts)
-        ),
-        lambda: commands.run_as_root(session, "discard", session.prefix),
+        lambda: commands.set_clocks(session, before.facts, clocks),
+        lambda: commands.run_as_root(session, "discard"),
     ):
         try:
             undo()
@@ -286,28 +312,25 @@ def _write_system_files(session: BoardSession, plan: Plan) -> None:
 
     The old files may be all that names an earlier prefix, so that prefix is recorded first.
     """
-    recorded = [change.subject for change in session.facts.changes or []]
-    for earlier in ownership.earlier_prefixes(session.facts, session.prefix):
+    report = session.report
+    recorded = [change.subject for change in plan.facts.changes or []]
+    for earlier in ownership.earlier_prefixes(plan.facts, session.prefix):
         if earlier not in recorded:
-            commands.change(session, "record_change", session.prefix, "prefix", earlier)
-            note = f"The earlier prefix {earlier} stays until you run `edgeprov remove`."
-            session.report.notes.append(note)
-            if plan.generation().apps:
-                note = f"The apps' data is still in {earlier}/data. Copy what they need of it."
-                session.report.notes.append(note)
-    commands.write_files(session, plan.system_files(session.state.left_out).pending(session.facts))
+            commands.change(session, "record_change", "prefix", earlier)
+            report.note(f"The earlier prefix {earlier} stays until you run `edgeprov remove`.")
+            if plan.generation.apps:
+                report.note(f"The apps' data is still in {earlier}/data. Copy what they need.")
+    commands.write_files(session, plan.system_files.pending(plan.facts))
 
 
-def _confirm(session: BoardSession) -> None:
-    """Probe the board again, so that the report says what the board really has."""
-    probing.probe(session, quick=True)
-    plan = session.make_plan()
-    reporting.report_board_state(session, plan)
-    left = [change.summary for change in changes_for(plan, session.state.left_out)]
+def _confirm(session: BoardSession, plan: Plan) -> None:
+    """Report what the board really has, from a new probe. It must need no more changes."""
+    reporting.report_board(session, plan)
+    left = [change.summary for change in changes_for(plan)]
     if not left:
         return
     lines = [f"Something on the board undid this run's work. Still to do: {'; '.join(left)}."]
-    lines += [*drift.of_files(plan), *apps.service_problems(plan.facts)]
+    lines += [*differences.of_live_files(plan), *apps.service_problems(plan.facts)]
     if plan.missing_apps:
         lines.append(f"An app must not change the files that it came with. {app_files.ADVICE}")
     raise EdgeprovError("\n".join(lines))

@@ -4,8 +4,9 @@ from edgeprov.board import clock_settings, layout, ownership
 from edgeprov.board.facts import Facts
 from edgeprov.board.records import Manifest, RecordedChange
 from edgeprov.plan import apps
-from edgeprov.steps.common import app_files, commands, probing, services
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.access import commands, probing
+from edgeprov.steps.deploying import app_files, services
+from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 
 _FILE_KINDS = ("file", "program", "link")
@@ -14,9 +15,11 @@ _PATH_KINDS = (*_FILE_KINDS, *_LINES_KINDS, "folder")
 
 
 def remove(session: BoardSession, dry_run: bool) -> None:
-    with session.exclusive("remove", dry_run):
-        facts, report = probing.probe(session), session.report
-        if not (records := _records(session, facts)):
+    with session.exclusive("remove", dry_run) as session:
+        report = session.report
+        facts = probing.probe(session)
+        records = _records(session, facts)
+        if not records:
             return
         changes = [change for record in records.values() for change in record]
         # The oldest record comes last, so its value wins. That is the image's own setting.
@@ -25,16 +28,17 @@ def remove(session: BoardSession, dry_run: bool) -> None:
         summaries += [f"set the {s.subject} back to {s.describe(s.wanted)}" for s in clocks]
         summaries += _file_summaries(changes)
         summaries += [f"delete edgeprov's files in {prefix}" for prefix in records]
-        report.changes, report.notes = list(dict.fromkeys(summaries)), _what_stays(changes)
+        report.changes = list(dict.fromkeys(summaries))
+        report.notes = _what_stays(changes)
         report.changed = True
         if dry_run:
             return
-        services.restart(session, Manifest())
-        commands.set_clocks(session, clocks, prefix=next(iter(records)))
+        services.restart(session, facts, Manifest())
+        commands.set_clocks(session, facts, clocks, prefix=next(iter(records)))
         # The newest record names the older prefixes, so it is removed last.
         for prefix, record in reversed(records.items()):
             words = [word for c in record if c.kind in _PATH_KINDS for word in c.as_words()]
-            reply = commands.change(session, "remove", prefix, facts.user, *words)
+            reply = commands.change(session, "remove", *words, prefix=prefix)
             for path in reply.lines("kept"):
                 report.notes.append(f"{path} stays, because edgeprov did not make it.")
             for path in reply.lines("data"):
@@ -65,7 +69,7 @@ def _records(session: BoardSession, facts: Facts) -> dict[str, list[RecordedChan
         found = facts if prefix == session.prefix else probing.read_facts(session, prefix)
         ownership.require_valid_record(found, prefix)
         if found.changes is not None:
-            records[prefix] = found.changes[::-1]
+            records[prefix] = list(reversed(found.changes))
         elif found.live and not found.foreign_in_prefix:
             raise EdgeprovError(
                 f"The record of edgeprov's changes, {layout.changes_file(prefix)}, is missing. "

@@ -2,12 +2,16 @@
 
 from pydantic import BaseModel
 
+from edgeprov.board import ownership, system_files
 from edgeprov.board.environment import Environment
+from edgeprov.board.facts import Facts
 from edgeprov.board.stored_generations import StoredGeneration, StoredGenerations
 from edgeprov.plan import apps
-from edgeprov.steps.common import checks, going_back, probing, reporting
-from edgeprov.steps.common.services import ServiceError
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps import reporting
+from edgeprov.steps.access import probing
+from edgeprov.steps.deploying import going_back
+from edgeprov.steps.deploying.services import ServiceError
+from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 
 
@@ -18,32 +22,32 @@ class RollbackParams(BaseModel):
 
 def rollback(session: BoardSession, params: RollbackParams, dry_run: bool) -> None:
     """Switch back. This needs nothing from the cache, and only the prefix from the inventory."""
-    with session.exclusive("rollback", dry_run):
-        facts, report = probing.probe(session), session.report
+    with session.exclusive("rollback", dry_run) as session:
+        facts = probing.probe(session)
         if not facts.live:
             raise EdgeprovError(
                 "The board has not been provisioned, so there is nothing to roll back."
             )
         if params.to and facts.live.startswith(params.to):
-            report.notes.append(f"Generation {facts.live} is live already.")
+            session.report.note(f"Generation {facts.live} is live already.")
             return
         stored = StoredGenerations.read(session.shell, session.prefix)
         if params.to:
             target = _named(session, stored, params.to)
-            going_back.require_intact(session, target.folders, f"Generation {target.id}")
+            going_back.require_intact(session, facts, target.folders, f"Generation {target.id}")
         else:
-            target = going_back.previous(session, stored)
-            going_back.require_intact(session, target.folders, "The previous generation")
-        checks.require_no_conflict(session, Environment.of(session.prefix, target.manifest))
-        _describe(session, target)
+            target = going_back.previous(session, facts, stored)
+            going_back.require_intact(session, facts, target.folders, "The previous generation")
+        files = system_files.choose(Environment.of(session.prefix, target.manifest), facts)
+        ownership.require_no_conflict(facts, session.prefix, files.wanted)
+        _describe(session, facts, target)
         if dry_run:
             return
         try:
-            going_back.switch_to(session, target)
+            facts = going_back.switch_to(session, facts, target)
         except ServiceError as error:
             raise EdgeprovError(f"{error}\nGeneration {target.id} is live.") from error
-        session.state.app_checks = target.proofs.apps
-        reporting.report_apps(session, target.manifest)
+        reporting.report_apps(session, facts, target.manifest, target.proofs.apps)
 
 
 def _named(session: BoardSession, stored: StoredGenerations, start: str) -> StoredGeneration:
@@ -60,8 +64,8 @@ def _named(session: BoardSession, stored: StoredGenerations, start: str) -> Stor
     return target
 
 
-def _describe(session: BoardSession, target: StoredGeneration) -> None:
-    facts, report = session.facts, session.report
+def _describe(session: BoardSession, facts: Facts, target: StoredGeneration) -> None:
+    report = session.report
     report.changes = [each.summary for each in going_back.clock_changes(facts, target.manifest)]
     report.changes.append(f"switch back from generation {facts.live} to {target.id}")
     report.changes += apps.describe_restart(facts, target.manifest.services)

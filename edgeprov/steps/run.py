@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from edgeprov.builds.archive import extract_files
 from edgeprov.platforms.abi import AbiRequirements
 from edgeprov.results.report import ProgramReport
-from edgeprov.steps.common import checks, probing, recovery
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.access import checks, probing, recovery
+from edgeprov.steps.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits, printable
 from edgeprov.util import limits, masking
 from edgeprov.util.errors import EdgeprovError
@@ -36,10 +36,11 @@ def folder_name(board: str) -> str:
 def run(
     session: BoardSession, params: RunParams, archive: Path, results: Path, dry_run: bool
 ) -> None:
-    program, report = params.command[0], session.report
-    with session.exclusive(f"run {program}", dry_run):
+    report = session.report
+    program, *arguments = params.command
+    with session.exclusive(f"run {program}", dry_run) as session:
         facts = probing.probe(session, quick=True)
-        checks.require_live(session)
+        checks.require_live(facts)
         if unmet := params.needs.unmet(facts.arch, facts.symbol_versions):
             raise EdgeprovError(
                 f"{program}: {' '.join(unmet)} Build it for this board, with `edgeprov sdk`."
@@ -48,11 +49,17 @@ def run(
         report.notes += [f"The service {name} keeps running meanwhile." for name in facts.services]
         if dry_run:
             return
-        arguments = [session.prefix, str(params.timeout_s), str(limits.RESULTS_BYTES)]
-        arguments += [program, *map(PrivateArgument, params.command[1:])]
-        data, extra = Stream.of_file(archive), ExtraLimits(params.timeout_s, limits.RESULTS_BYTES)
+        limit = limits.RESULTS_BYTES
+        named = {"prefix": session.prefix, "seconds": str(params.timeout_s), "limit": str(limit)}
         with recovery.after_hang_in(session, f"the run of {program}"):
-            reply = session.shell.run("run", *arguments, data=data, extra=extra)
+            reply = session.shell.run(
+                "run",
+                program,
+                *map(PrivateArgument, arguments),
+                named=named,
+                data=Stream.of_file(archive),
+                extra=ExtraLimits(params.timeout_s, limit),
+            )
     if not reply.payload:
         raise EdgeprovError(
             f"The program's compressed output is larger than {limits.size(limits.RESULTS_BYTES)}. "

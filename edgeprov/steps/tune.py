@@ -14,7 +14,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from edgeprov.board import opencl
 from edgeprov.board_tools.opencl_query import OpenClDevice
 from edgeprov.builds.archive import extract_files
 from edgeprov.config import tunings
@@ -27,14 +26,15 @@ from edgeprov.proof.verdict import WRONG_ANSWER
 from edgeprov.results import noise
 from edgeprov.results.measurements import Candidate, Latency, Tuned, format_options, milliseconds
 from edgeprov.sources.files import LocalFile
-from edgeprov.steps.common import stage
-from edgeprov.steps.common.accuracy import AccuracyCheck, InexactError
-from edgeprov.steps.common.checks import PROVISION_FIRST
-from edgeprov.steps.common.device_limits import NO_PROFILING
-from edgeprov.steps.common.recovery import HungError
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.timing import FailedRoundError, Round, Timer
-from edgeprov.steps.common.variants import Variant, measuring, require_root, stage_variant
+from edgeprov.steps.access import commands
+from edgeprov.steps.access.checks import PROVISION_FIRST
+from edgeprov.steps.access.recovery import HungError
+from edgeprov.steps.deploying import stage
+from edgeprov.steps.deploying.device_limits import NO_PROFILING
+from edgeprov.steps.measuring.accuracy import AccuracyCheck, InexactError
+from edgeprov.steps.measuring.timing import FailedRoundError, Round, Timer
+from edgeprov.steps.measuring.variants import Variant, Workbench, workbench
+from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 from edgeprov.util.hashing import file_sha256
 
@@ -42,7 +42,9 @@ logger = logging.getLogger(__name__)
 
 INPUTS = "inputs"
 """The job's folder that holds the user's own inputs."""
-_WARMUP, _TIMED, _COOLDOWN_SECONDS = 3, 12, 30
+_WARMUP = 3
+_TIMED = 12
+_COOLDOWN_SECONDS = 30
 _LEAST_GAIN = 0.05
 """A setting is changed only if it saves at least this share of the time."""
 
@@ -73,17 +75,16 @@ def tune(
     if dry_run:
         session.report.changes = [f"tune {name}" for name in engines]
         return
-    with measuring(session, "tune"):
-        require_root(session)
-        facts = session.facts
-        facts.driver_digest = opencl.digest(session.board, facts)
-        timer = Timer(session, _WARMUP, _COOLDOWN_SECONDS)
+    with workbench(session, "tune") as bench:
+        # This deletes nothing. A missing sudo password must not end a long search later.
+        commands.run_as_root(bench.session, "prune")
+        timer = Timer(bench.session, _WARMUP, _COOLDOWN_SECONDS)
         for name in engines:
             try:
-                if name not in facts.manifest.engines:
+                if name not in bench.facts.manifest.engines:
                     raise EdgeprovError(f"The engine is not installed. {PROVISION_FIRST}")
                 with TemporaryDirectory(prefix="edgeprov-") as scratch:
-                    search = _Search(session, timer, name, Path(scratch), inputs)
+                    search = _Search(bench, timer, name, Path(scratch), inputs)
                     session.report.tunings.append(search.run(params, results))
             except UnreachableError:
                 raise
@@ -96,7 +97,7 @@ def tune(
 class _Search:
     """Changes one knob at a time, and compares each value with the best setting so far."""
 
-    session: BoardSession
+    bench: Workbench
     timer: Timer
     name: str
     scratch: Path
@@ -104,7 +105,7 @@ class _Search:
     candidates: list[Candidate] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        board = replace(self.session.board, tunings=())
+        board = replace(self.bench.session.board, tunings=())
         self._untuned = board.with_model(self.name, board.engines[self.name].model[0])
         logger.info("measuring %s with the inventory's options", self.name)
         default = self._stage(self._untuned)
@@ -115,8 +116,7 @@ class _Search:
         rounds = [self._time(default) for _ in range(noise.ROUNDS)]
         self._is_proven = any(each.smoke.verdict == "passed" for each in rounds)
         self._device = rounds[-1].smoke.device or "an unknown device"
-        facts = self.session.facts
-        made_for = tuning_match.made_for(self._untuned, self.name, default.setup, facts)
+        made_for = tuning_match.made_for(self._untuned, self.name, default.setup, self.bench.facts)
         self._default = _Setting(Tuning(made_for=made_for), default, self._latency(rounds))
         original = self._stage(self._untuned, inferences=1)
         self._accuracy = AccuracyCheck.of(original, self.inputs, self.scratch)
@@ -151,7 +151,8 @@ class _Search:
             options = best.tuning.options | {knob: value}
             if self._untuned.with_options(self.name, **options).incompatibilities(self.name):
                 continue
-            self.candidates.append(candidate := Candidate(options=options, outcome="untried"))
+            candidate = Candidate(options=options, outcome="untried")
+            self.candidates.append(candidate)
             candidate.cause = self._why_impossible(knob, value)
             if candidate.cause:
                 continue
@@ -170,14 +171,15 @@ class _Search:
 
     @cached_property
     def _opencl_device(self) -> OpenClDevice | None:
-        return stage.opencl_device(self.session, self.session.make_plan())
+        return stage.opencl_device(self.bench.session, self.bench.plan(self._untuned))
 
     def _why_impossible(self, knob: str, value: object) -> str | None:
         """Say what the device lacks for a value that is not the knob's default."""
         engine = self._untuned.engines[self.name]
         if not (value and knob in (*engine.fp16_knobs, *engine.profiling_knobs)):
             return None
-        if not (device := self._opencl_device):
+        device = self._opencl_device
+        if not device:
             return None
         if knob in engine.fp16_knobs and "cl_khr_fp16" not in device.extensions:
             return "The device has no half precision (cl_khr_fp16)."
@@ -193,7 +195,8 @@ class _Search:
 
     def _compare(self, best: _Setting, candidate: Candidate, deadline: float) -> _Setting:
         """Return the better of the two. The cheapest test comes first."""
-        if (seconds_left := deadline - time.monotonic()) <= 0:
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
             return best
         logger.info("trying %s", format_options(candidate.options))
         tuning, latency = self._compile(candidate.options, int(seconds_left) + 1)
@@ -213,10 +216,10 @@ class _Search:
 
     def _with_kernels(self) -> _Setting:
         """Keep the compiled kernels, with the options of the board's current tuning."""
-        current = self.session.make_plan().tunings[self.name].tuning
+        current = self.bench.plan(self.bench.session.board).tunings[self.name].tuning
         tuning, latency = self._compile(current.options if current else {}, None)
         if not tuning.kernels:
-            self.session.report.notes.append(f"{self.name} leaves no compiled kernels to ship.")
+            self.bench.session.report.note(f"{self.name} leaves no compiled kernels to ship.")
             return self._default
         return self._checked(tuning, latency)
 
@@ -251,7 +254,7 @@ class _Search:
         return replace(self._untuned, tunings=(tuning,))
 
     def _stage(self, board: Board, inferences: int = _WARMUP + _TIMED) -> Variant:
-        return stage_variant(self.session, board, self.name, inferences)
+        return self.bench.stage(board, self.name, inferences)
 
     def _time(self, variant: Variant, timeout_s: int | None = None) -> Round:
         """Run one round. A setting must not gain its speed by leaving the accelerator."""

@@ -131,16 +131,22 @@ class Shell:
         root: bool = False,
         data: bytes | Stream = b"",
         extra: ExtraLimits = NO_EXTRA,
+        named: Mapping[str, str] = {},
     ) -> Reply:
-        """Run a script with these arguments, and with `data` as its standard input."""
-        body = f"set -- {shlex.join(arguments)}\n{source(name)}"
+        """Run a script with these arguments, and with `data` as its standard input.
+
+        Each value of `named` is a shell variable. The script's first lines describe them.
+        """
+        variables = "".join(f"{key}={shlex.quote(value)}\n" for key, value in named.items())
+        body = f"{variables}set -- {shlex.join(arguments)}\n{source(name)}"
         stream = Stream.of_bytes(data) if isinstance(data, bytes) else data
         if not logger.isEnabledFor(logging.DEBUG):
             return self._exchange(name, body, root, stream, extra)
         if log.details.verbose and name not in _scripts_shown:
             _scripts_shown.add(name)
             logger.debug("%s", transcript.of_script(name, source(name)))
-        logger.debug("%s", transcript.of_call(name, arguments, root=root, input_bytes=stream.size))
+        call = transcript.of_call(name, named, arguments, root=root, input_bytes=stream.size)
+        logger.debug("%s", call)
         start = time.monotonic()
         reply = self._exchange(name, body, root, stream, extra)
         with_output = transcript.may_keep_output(name, arguments)

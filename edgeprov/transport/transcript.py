@@ -19,11 +19,14 @@ _MOST_LINES = 100
 _MOST_CHARACTERS = 300
 
 
-def of_call(script: str, arguments: Sequence[str], *, root: bool, input_bytes: int) -> str:
-    words = ["PRIVATE" if _is_private(each) else _shortened(each) for each in arguments]
+def of_call(
+    script: str, named: Mapping[str, str], arguments: Sequence[str], *, root: bool, input_bytes: int
+) -> str:
+    words = [f"{name}={_shown(value)}" for name, value in named.items() if value]
+    words += map(_shown, arguments)
     prompt = "root#" if root else "$"
     data = f" < {filesize.decimal(input_bytes)}" if input_bytes else ""
-    return f"{prompt} {script} {shlex.join(words)}{data}"
+    return f"{prompt} {script} {' '.join(words)}{data}"
 
 
 def of_script(script: str, text: str) -> str:
@@ -53,6 +56,10 @@ def of_reply(
 def of_failure(status: int, stderr: str) -> str:
     lines = stderr.splitlines()[-_MOST_LINES:]
     return _block(f"The script failed with status {status}:", map(_shortened, lines))
+
+
+def _shown(argument: str) -> str:
+    return "PRIVATE" if _is_private(argument) else shlex.quote(_shortened(argument))
 
 
 def _is_private(argument: str) -> bool:

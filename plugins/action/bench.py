@@ -2,7 +2,7 @@
 
 from edgeprov.ansible_api.action import FirstAction, Result
 from edgeprov.steps.bench import BenchParams, bench
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(FirstAction):

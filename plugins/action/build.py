@@ -2,7 +2,7 @@
 
 from edgeprov.ansible_api.action import BoardAction, Result
 from edgeprov.steps.build import build_engine
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(BoardAction):

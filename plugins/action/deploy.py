@@ -1,8 +1,8 @@
 """Stage, test and switch. This is one task, because it holds the board lock throughout."""
 
 from edgeprov.ansible_api.action import BoardAction, Result
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.provision import deploy
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(BoardAction):

@@ -1,8 +1,8 @@
 """Check each part between a board's hardware and its engines."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.doctor import DoctorParams, doctor
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(FirstAction):

@@ -1,8 +1,8 @@
 """Delete a board's old generations, and the builds that only they use."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.gc import gc
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(FirstAction):

@@ -1,8 +1,8 @@
 """List a board's generations."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.generations import generations
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(FirstAction):

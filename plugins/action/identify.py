@@ -6,8 +6,8 @@ from edgeprov.ansible_api import machines, protocol
 from edgeprov.ansible_api.action import FirstAction, Result
 from edgeprov.board import identity
 from edgeprov.config.board import Board
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.state import State
+from edgeprov.steps.session import BoardSession
+from edgeprov.steps.state import State
 
 
 class ActionModule(FirstAction):
@@ -18,20 +18,15 @@ class ActionModule(FirstAction):
         return super().run(tmp, task_vars)
 
     def initial_state(self, board: Board) -> State:
-        return State.of(
-            board
-        )  # Other boards are still being recorded, so it is too soon to refuse.
+        """Other boards are still being recorded, so it is too soon to refuse this one."""
+        return State.of(board)
 
     def step(self, session: BoardSession) -> Result:
         identity.require_deployable(session.board)
-        if not self._is_alone:
-            machine = session.state.outcome.machine = identity.machine(
-                session.shell.run("identify")
-            )
-            if machine:
-                machines.record(
-                    session.board.name, machine, (self._elsewhere or {}).get(machine, [])
-                )
+        machine = "" if self._is_alone else identity.machine(session.shell.run("identify"))
+        session.state.outcome.machine = machine
+        if machine:
+            machines.record(session.board.name, machine, (self._elsewhere or {}).get(machine, []))
         self._ssh = self.connection.configure_ssh()
         return {}
 

@@ -7,7 +7,7 @@ from ansible.plugins.action import ActionBase
 from edgeprov.ansible_api.action import Result
 from edgeprov.ansible_api.protocol import ROLLOUT_FACT, STATE_FACT
 from edgeprov.plan.rollout import Rollout
-from edgeprov.steps.common.state import State
+from edgeprov.steps.state import State
 from edgeprov.util.hashing import fingerprint
 
 
@@ -39,5 +39,6 @@ class ActionModule(ActionBase):
 
 
 def _kind(state: State) -> str:
-    board, keys = state.outcome.board, [build.key for build in state.outcome.builds]
-    return fingerprint([board.profile, board.virtual, state.facts.kernel, keys])
+    board = state.outcome.board
+    keys = [build.key for build in state.outcome.builds]
+    return fingerprint([board.profile, board.virtual, state.last_probe.kernel, keys])

@@ -1,8 +1,8 @@
 """Undo all that edgeprov did to a board."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.remove import remove
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(FirstAction):

@@ -2,8 +2,8 @@
 
 from edgeprov.ansible_api.action import BoardAction, Result
 from edgeprov.ansible_api.protocol import ROLLOUT_FACT
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.provision import require_success
+from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
 
 

@@ -1,8 +1,8 @@
 """After a new board's first generation, go on with the engines that were deferred."""
 
 from edgeprov.ansible_api.action import BoardAction, Result
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.first_generation import resume
+from edgeprov.steps.plan import resume
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(BoardAction):

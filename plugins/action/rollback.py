@@ -1,8 +1,8 @@
 """Make a board's earlier generation live again."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.rollback import RollbackParams, rollback
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(FirstAction):

@@ -1,8 +1,8 @@
 """Run the program that `edgeprov run` has packed."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
 from edgeprov.steps.run import ARCHIVE, RunParams, run
+from edgeprov.steps.session import BoardSession
 
 
 class ActionModule(FirstAction):

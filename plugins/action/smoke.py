@@ -1,7 +1,7 @@
 """Run the smoke tests of a board's live engines again."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.session import BoardSession
 from edgeprov.steps.smoke import smoke
 
 

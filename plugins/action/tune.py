@@ -1,7 +1,7 @@
 """Search the options of a board's engines for faster settings."""
 
 from edgeprov.ansible_api.action import FirstAction, Result
-from edgeprov.steps.common.session import BoardSession
+from edgeprov.steps.session import BoardSession
 from edgeprov.steps.tune import INPUTS, TuneParams, tune
 
 

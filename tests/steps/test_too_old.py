@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
-from edgeprov.steps.common import checks, probing
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.state import State
+from edgeprov.plan.planner import offline_plan
+from edgeprov.steps.access import checks, probing
+from edgeprov.steps.session import BoardSession
+from edgeprov.steps.state import State
 from edgeprov.transport.shell import Shell
 from edgeprov.util.errors import EdgeprovError
 from support.lab import VIRTUAL, board_of, snapshot
@@ -40,6 +41,6 @@ def test_a_cpu_that_lacks_the_builds_instructions(lab):
     # The chroot is not Arm, so a whole run would refuse this value for that reason.
     board = board_of(edgeprov_engines="acl", edgeprov_acl_arch="arm64-v8.2-a")
     session = BoardSession(board, Shell(execute), lab.cache, State.of(board))
-    probing.update_facts(session)
+    plan = offline_plan(board).with_facts(probing.probe_any(session))
     with pytest.raises(EdgeprovError, match=r"edgeprov_acl_arch: .* lacks atomics, asimdhp"):
-        checks.require_possible_settings(session)
+        checks.require_possible_settings(plan)

@@ -1,21 +1,25 @@
-"""A stand-in for ansible-playbook, which calls the real steps in the playbooks' order.
+"""A stand-in for ansible-playbook, which follows the collection's own playbooks and roles.
 
-It serves one board after another, and has no sudo, no builders and no rollout. Tests of what
-happens on a board use it. Tests of plays, connections and fleets use the real Ansible.
+It calls each task's step in this process, and passes the state on as Ansible does. It serves one
+board after another, and has no sudo, no builders and no rollout. Tests of what happens on a board
+use it. Tests of plays, connections and fleets use the real Ansible.
 """
 
 import functools
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
-from edgeprov.ansible_api import idle_boards, playbook
+import jinja2
+import yaml
+
+from edgeprov.ansible_api import idle_boards, playbook, protocol
 from edgeprov.builds.cache import Cache
 from edgeprov.steps import (
     bench,
     build,
     doctor,
-    first_generation,
     gc,
     generations,
     plan,
@@ -24,14 +28,17 @@ from edgeprov.steps import (
     rollback,
     run,
     smoke,
+    tune,
 )
-from edgeprov.steps import tune as tune_step
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.state import State
+from edgeprov.steps.session import BoardSession
+from edgeprov.steps.state import State
 from edgeprov.transport.shell import Shell
 from edgeprov.util import log
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 from edgeprov.virtual.board import VirtualBoard
+
+_COLLECTION = Path(__file__).parents[2]
+_JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined)
 
 
 def replace_ansible(logins):
@@ -66,78 +73,96 @@ def _serve(board, login, name, options):
     with log.sent_to(lambda line: print(f"{board.label}: {line}", file=sys.stderr)):
         virtual = VirtualBoard.of(board, cache)
         shell = shell_over(login or ssh_login(virtual.ssh_args))
-        session = BoardSession(board, shell, cache, State.of(board))
+        play = _Play(board, shell, cache, options)
         try:
             if not login and name != "build":
                 virtual.ensure()
-            _PLAYBOOKS[name](session, options)
+            [only_play] = _read(_COLLECTION / f"playbooks/{name}.yml")
+            play.run(only_play["tasks"], folder=None)
         except (EdgeprovError, OSError) as error:
-            session.report.status = (
-                "unreachable" if isinstance(error, UnreachableError) else "failed"
-            )
-            session.report.error = str(error)
-    return session.state.outcome
+            report = play.state.outcome.board
+            report.status = "unreachable" if isinstance(error, UnreachableError) else "failed"
+            report.error = str(error)
+    return play.state.outcome
 
 
-def _build_engines(session):
-    build.fetch_sources(session)
-    for engine in session.state.ok_engines:
-        build.build_engine(session, engine)
+def _read(file):
+    return yaml.load(file.read_text(), yaml.CSafeLoader)
 
 
-def _deploy(session, options):
-    board = session.board  # Each of Ansible's tasks reads the board's variables afresh.
-    if options.deploys and not session.state.all_failed:
-        provision.deploy(session)
-    session.board = board
+class _EndOfRole(Exception):  # noqa: N818
+    pass
 
 
-def _build(session, options):
-    plan.plan_offline(session)
-    _build_engines(session)
-    provision.require_success(session)
+class _Play:
+    def __init__(self, board, shell, cache, options):
+        self.new_session = functools.partial(BoardSession, board, shell, cache)
+        self.name = board.name
+        self.options = options
+        self.state = State.of(board)
+        self.variables = {}
+
+    def run(self, tasks, folder):
+        for task in tasks:
+            if "block" in task:
+                self.run(task["block"], folder)
+                continue
+            [module] = (key for key in task if "." in key)
+            is_selected = self.options.deploys or task.get("tags") != "deploy"
+            if module.endswith(_LEFT_OUT) or not is_selected:
+                continue
+            if self._value(task.get("when", "true")):
+                for item in self._value(task.get("loop", "[0]")):
+                    self.variables[task.get("loop_control", {}).get("loop_var", "item")] = item
+                    self._run_task(module.rpartition(".")[2], task[module], folder)
+
+    def _run_task(self, action, arguments, folder):
+        match action:
+            case "import_tasks" | "include_tasks":
+                self.run(_read(folder / arguments), folder)
+            case "import_role" | "include_role":
+                name = _JINJA.from_string(arguments["name"]).render(self.variables)
+                folder = _COLLECTION / "roles" / name.rpartition(".")[2] / "tasks"
+                try:
+                    self.run(_read(folder / arguments.get("tasks_from", "main.yml")), folder)
+                except _EndOfRole:
+                    return
+            case "meta":
+                raise _EndOfRole
+            case _:
+                _STEPS[action](self.new_session(self.state), self.options, **arguments or {})
+                self.state = State.model_validate(self.state.model_dump(mode="json"))
+
+    def _value(self, expression):
+        wave = [] if self.state.all_failed else [self.name]
+        facts = {
+            protocol.STATE_FACT: self.state.model_dump(mode="json"),
+            protocol.ROLLOUT_FACT: {"wave": wave, "waves": wave},
+        }
+        evaluate = _JINJA.compile_expression(expression.removeprefix("{{").removesuffix("}}"))
+        return evaluate(self.variables, ansible_facts=facts, inventory_hostname=self.name)
 
 
-def _provision(session, options):
-    if not (changes := plan.find_changes(session)):
-        return
-    if options.check:
-        session.report.changed = True
-        return
-    plan.check_storage(session, changes)
-    build.pack_apps(session)
-    build.finish_if_cached(session)
-    first_generation.defer_untried_engines(session)
-    if not session.state.built or session.state.deferred:
-        if session.state.deferred:
-            _build_engines(session)
-            _deploy(session, options)
-            first_generation.resume(session)
-        _build_engines(session)
-    _deploy(session, options)
-    provision.require_success(session)
-
-
-def _run(session, options):
-    archive = options.attachments / run.ARCHIVE
-    run.run(session, options.params, archive, options.results, options.check)
-
-
-def _tune(session, options):
-    inputs = sorted((options.attachments / tune_step.INPUTS).glob("*"))
-    tune_step.tune(session, options.params, inputs, options.results, options.check)
-
-
-_PLAYBOOKS = {
-    "bench": lambda session, o: bench.bench(session, o.params, o.attachments, o.check),
-    "build": _build,
-    "doctor": lambda session, o: doctor.doctor(session, o.params, o.check, lambda: None),
-    "gc": lambda session, options: gc.gc(session, options.check),
-    "generations": lambda session, options: generations.generations(session),
-    "provision": _provision,
-    "remove": lambda session, options: remove.remove(session, options.check),
-    "rollback": lambda session, options: rollback.rollback(session, options.params, options.check),
-    "run": _run,
-    "smoke": lambda session, options: smoke.smoke(session, options.check),
-    "tune": _tune,
+_LEFT_OUT = ("validate", "identify", "set_fact", "plan_rollout", "next_wave", "debug")
+_STEPS = {
+    "bench": lambda session, it, job: bench.bench(session, it.params, it.attachments, it.check),
+    "build": lambda session, it, engine: build.build_engine(session, engine),
+    "deploy": lambda session, it: provision.deploy(session),
+    "doctor": lambda session, it, job: doctor.doctor(session, it.params, it.check, lambda: None),
+    "fetch_sources": lambda session, it: build.fetch_sources(session),
+    "gc": lambda session, it: gc.gc(session, it.check),
+    "generations": lambda session, it: generations.generations(session),
+    "plan": lambda session, it: plan.prepare(session, it.check),
+    "plan_offline": lambda session, it: plan.plan_offline(session),
+    "remove": lambda session, it: remove.remove(session, it.check),
+    "require_success": lambda session, it: provision.require_success(session),
+    "resume": lambda session, it: plan.resume(session),
+    "rollback": lambda session, it, job: rollback.rollback(session, it.params, it.check),
+    "run": lambda session, it, job: run.run(
+        session, it.params, it.attachments / run.ARCHIVE, it.results, it.check
+    ),
+    "smoke": lambda session, it: smoke.smoke(session, it.check),
+    "tune": lambda session, it, job: tune.tune(
+        session, it.params, sorted(it.attachments.glob(f"{tune.INPUTS}/*")), it.results, it.check
+    ),
 }

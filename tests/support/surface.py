@@ -15,8 +15,8 @@ from edgeprov.enroll.enrollment import Enrolled
 from edgeprov.plan.planner import offline_plan
 from edgeprov.results import exports
 from edgeprov.results.report import Report
-from edgeprov.steps.common.session import BoardSession
-from edgeprov.steps.common.state import State
+from edgeprov.steps.session import BoardSession
+from edgeprov.steps.state import State
 from support.lab import REPOSITORY, board_of
 
 _PLAYBOOKS = ("build", "gc", "provision", "remove", "rollback")

@@ -65,9 +65,9 @@ def test_arguments_stay_text_and_half_a_script_does_nothing(tmp_path):
     (doomed := prefix / "generations/0123456789abcdef").mkdir(parents=True)
     (doomed / ".sha256").touch()
     with pytest.raises(EdgeprovError):
-        local_shell(cut=-10).run("discard", str(prefix))
+        local_shell(cut=-10).run("discard", named={"prefix": str(prefix)})
     assert doomed.exists()
-    local_shell().run("discard", str(prefix))
+    local_shell().run("discard", named={"prefix": str(prefix)})
     assert not doomed.exists()
 
 
@@ -75,24 +75,27 @@ def test_a_script_stops_at_its_first_error(tmp_path):
     (tmp_path / "generations/id").mkdir(parents=True)
     (tmp_path / "changes.tsv").write_text("version\t1\n")
     (tmp_path / "proofs").write_text("a file where a folder should be")
+    named = {"prefix": str(tmp_path), "generation": "id", "proofs": "{}"}
     with pytest.raises(EdgeprovError, match="'switch' failed on the board: mkdir"):
-        local_shell().run("switch", str(tmp_path), "id", "{}")
+        local_shell().run("switch", named=named)
     assert not (tmp_path / "current").is_symlink()
 
 
 def test_a_file_with_half_of_the_marks_is_left_alone(tmp_path):
     (bashrc := tmp_path / ".bashrc").write_text(theirs := "# BEGIN edgeprov\nalias mine=kept\n")
+    named = {"prefix": str(tmp_path)}
     with pytest.raises(EdgeprovError, match="Line 2 follows '# BEGIN edgeprov'"):
-        local_shell().run("write_files", str(tmp_path), "first_lines", str(bashrc), "new\n")
+        local_shell().run("write_files", "first_lines", str(bashrc), "new\n", named=named)
     assert bashrc.read_text() == theirs
 
 
 def test_a_truncated_archive_leaves_nothing_behind(tmp_path):
-    archive = Plan(board_of(), Facts(arch="arm64"), opencl.Driver("/x")).generation().archive()
+    archive = Plan(board_of(), Facts(arch="arm64"), opencl.Driver("/x")).generation.archive()
+    named = {"prefix": str(tmp_path), "owner": ""}
     with pytest.raises(EdgeprovError, match="unexpected end of file"):
-        local_shell().run("unpack", str(tmp_path), "store/a", "", data=archive[: len(archive) // 2])
+        local_shell().run("unpack", "store/a", named=named, data=archive[: len(archive) // 2])
     assert not list(tmp_path.glob("store/*"))
-    local_shell().run("unpack", str(tmp_path), "store/a", "", data=archive)
+    local_shell().run("unpack", "store/a", named=named, data=archive)
     assert [path.name for path in tmp_path.glob("store/*")] == ["a"]
 
 
@@ -145,7 +148,7 @@ def test_a_library_of_another_architecture_does_not_count():
         "true",
         "false",
     )
-    assert probe.parse(reply(row)).libraries == []
+    assert probe.parse(reply(row)).libraries == ()
 
 
 def test_a_board_with_no_known_init_is_told_so():
@@ -184,14 +187,14 @@ def test_a_failed_engine_stays_as_it_is_on_the_board():
     earlier = records.InstalledEngine(parts={"acl": "acl-earlier"}, search_paths={})
     found = Facts(arch="arm64", manifest=records.Manifest(engines={"acl": earlier}))
     plan = Plan(board_of(), found, opencl.Driver("/x"))
-    assert plan.generation(failed=["acl"]).links["acl"] == "../../store/acl-earlier"
-    assert plan.generation().links["acl"] != "../../store/acl-earlier"
+    assert plan.without("acl").generation.links["acl"] == "../../store/acl-earlier"
+    assert plan.generation.links["acl"] != "../../store/acl-earlier"
 
 
 def test_a_new_kernel_voids_a_proof_and_keeps_the_generation():
     old, new = (Plan(board_of(), Facts(arch="arm64", kernel=k), opencl.Driver("/x")) for k in "45")
     assert old.conditions("acl") != new.conditions("acl")
-    assert old.generation().id == new.generation().id
+    assert old.generation.id == new.generation.id
 
 
 def test_a_newer_format_is_refused_and_not_overwritten():

@@ -20,7 +20,7 @@ from edgeprov.results.history import History
 from edgeprov.results.html import page
 from edgeprov.results.measurements import Conditions, Latency, Measurement, warnings_for
 from edgeprov.results.report import BoardReport, Report
-from edgeprov.steps.common.timing import conditions
+from edgeprov.steps.measuring.timing import conditions
 from edgeprov.util.errors import InputError
 from support.lab import REPOSITORY
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from edgeprov.board.facts import Library
 from edgeprov.config import tunings
 from edgeprov.config.problems import InvalidLabError
 from edgeprov.config.tunings import Tuning
@@ -24,8 +25,10 @@ def file(tmp_path):
 def plan_of(lab, driver="one", **variables):
     variables = {"edgeprov_engines": "acl"} | variables
     plan = offline_plan(board_of(lab / "inventory/hosts.yml", **variables))
-    plan.facts.driver_digest = driver
-    return plan
+    library = Library(
+        role="icd", path="/libmali.so", stamp="", sha256=driver, has_opencl=True, is_loader=False
+    )
+    return plan.with_facts(plan.facts.but(probed=True, libraries=(library,)))
 
 
 def command(lab, **variables):

@@ -13,7 +13,7 @@ from edgeprov.plan import partial
 from edgeprov.plan.planner import offline_plan
 from edgeprov.platforms.abi import Abi
 from edgeprov.platforms.releases import RELEASES
-from edgeprov.steps.common import checks
+from edgeprov.steps.access import checks
 from edgeprov.util.errors import EdgeprovError
 from support.lab import board_of, make
 

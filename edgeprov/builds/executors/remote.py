@@ -139,8 +139,9 @@ class RemoteExecutor:
         if packages := [item.package for item in missing]:
             logger.info("installing on %s: %s", self.host.name, " ".join(packages))
             root = not found.lines("privileged")
-            shell, prefix = self.connection.shell, self.connection.prefix
-            shell.run("install_package", prefix, "", *packages, root=root, extra=FOR_APT)
+            named = {"prefix": self.connection.prefix, "key": ""}
+            shell = self.connection.shell
+            shell.run("install_package", *packages, named=named, root=root, extra=FOR_APT)
         return bool(missing)
 
     def _run(self, verb: str, *arguments: str, data: bytes | Stream = b"") -> Reply:

@@ -1,7 +1,7 @@
 """Checks that several commands make on the selected boards."""
 
 from edgeprov.ansible_api.inventory import Lab
-from edgeprov.steps.common import controller
+from edgeprov.steps.building import controller
 from edgeprov.util.errors import InputError
 from edgeprov.util.fields import unknown_name
 

@@ -38,7 +38,7 @@ def old_driver(version: str, oldest: str) -> str | None:
     )
 
 
-def wrong_driver(npus: list[Npu]) -> str | None:
+def wrong_driver(npus: tuple[Npu, ...]) -> str | None:
     if any(npu.driver.lower() == "rknpu" for npu in npus):
         return None
     need = "and the runtime needs Rockchip's driver RKNPU"

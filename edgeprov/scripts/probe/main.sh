@@ -1,16 +1,16 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 # shellcheck disable=SC2034 # The other files of this folder use the variables.
-# probe PREFIX LIBRARY PACKAGE STAMP PATH...: report all that a plan needs to know. Changes nothing.
+# probe PATH...: report all that a plan needs to know. Changes nothing.
 #
-# LIBRARY  The user's choice of OpenCL library, or empty.
-# PACKAGE  The declared driver's package, or empty.
-# STAMP    The stamp of an earlier reply, or empty. See contents.sh.
-# PATH     A system file that edgeprov may write, or a path that shows which files apply. Relative
-#          paths start in the home folder.
+# prefix=
+# chosen_library=    The user's choice of OpenCL library, or empty.
+# declared_package=  The declared driver's package, or empty.
+# known_stamp=       The stamp of an earlier reply, or empty. See contents.sh.
+# PATH               A system file that edgeprov may write, or a path that shows which files apply.
+#                    Relative paths start in the home folder.
 
 export LC_ALL=C # Libraries are searched as bytes.
-prefix=$1 chosen_library=$2 declared_package=$3 known_stamp=$4 image=''
-shift 4
+image=''
 
 # The provisioned library path would slow the start of each of the board's tools.
 while true; do

@@ -1,0 +1,1 @@
+"""Reading a board, writing to it, and getting it back after a hang."""

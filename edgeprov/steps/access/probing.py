@@ -1,0 +1,129 @@
+"""Reading a board's facts, and planning from them. Nothing here changes the board."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from edgeprov.board import identity, system_files
+from edgeprov.board.facts import Facts
+from edgeprov.board.probe import parse, variables
+from edgeprov.board.records import Manifest
+from edgeprov.builds.cache import Cache
+from edgeprov.builds.recipe import Build
+from edgeprov.config.board import Board
+from edgeprov.config.settings import DriverPackage
+from edgeprov.plan import partial
+from edgeprov.plan.plan import Plan
+from edgeprov.plan.planner import make_plan
+from edgeprov.steps.session import BoardSession
+from edgeprov.transport import shell
+from edgeprov.util import masking, stat_cache
+
+_FROM_CONTENTS = (
+    "versions", "library", "target", "dangling", "unreadable", "content",
+    "intact", "damaged", "wrong_mode", "private_tree",
+)  # fmt: skip
+"""The kinds of record that scripts/probe/contents.sh leaves out if no file has changed."""
+
+
+def probe_and_plan(
+    session: BoardSession, board: Board, app_builds: Mapping[str, Build] | None = None
+) -> Plan:
+    """Plan from a new, quick probe. The later tasks plan their builds from the same facts."""
+    plan = plan_for(session, board, probe(session, quick=True), app_builds)
+    session.state.last_probe = plan.facts.without_secrets()
+    session.state.engines = list(plan.board.engines)
+    return plan
+
+
+def plan_for(
+    session: BoardSession, board: Board, facts: Facts, app_builds: Mapping[str, Build] | None = None
+) -> Plan:
+    """Plan without the engines that have failed, and hash the folders that the plan would reuse."""
+    board = partial.complete(board, facts)
+    plan = make_plan(board, facts, app_builds)
+    if facts.unchecked:
+        # What the board has can decide whether the builds move to another machine.
+        wanted = [*plan.folders(), *replace(plan, fallback=None).folders()]
+        plan = make_plan(board, verified(session, facts, wanted), plan.app_builds)
+    return plan.without(*session.state.left_out)
+
+
+def probe(session: BoardSession, quick: bool = False) -> Facts:
+    """Return the board's facts, and refuse a board that is not what the inventory says.
+
+    A quick probe hashes the board's files only if their sizes, times or inodes have changed.
+    """
+    facts = probe_any(session, quick)
+    identity.check(session.board, facts)
+    return facts
+
+
+def probe_any(session: BoardSession, quick: bool = False) -> Facts:
+    """Return the facts, whatever the board turns out to be, and note them in the run's state."""
+    facts = read_facts(session, quick=quick)
+    register_earlier_secrets(session.board, facts.manifest)
+    session.state.last_probe = facts.without_secrets()
+    session.report.generation = facts.live
+    session.report.abi = facts.abi
+    return facts
+
+
+def read_facts(session: BoardSession, prefix: str = "", quick: bool = False) -> Facts:
+    """Run the probe, and return its facts. The run's state stays as it is."""
+    identity.require_deployable(session.board)
+    settings = session.board.settings
+    driver = settings.opencl_driver
+    slot = stat_cache_slot(session.board, session.cache, prefix)
+    known = slot.read() if quick and not settings.verify else None
+    named = variables(
+        prefix=prefix or settings.prefix,
+        library=settings.opencl_library or "",
+        package=driver.package if isinstance(driver, DriverPackage) else "",
+        stamp=known.stamp if known else "",
+    )
+    reply = session.shell.run("probe", *system_files.PROBED, named=named)
+    if known and reply.lines("same_stamp"):
+        reply.add(known.results)
+    else:  # Damage is stored too, so that a later quick probe knows of it.
+        results = {kind: reply.lines(kind) for kind in _FROM_CONTENTS}
+        slot.write(stat_cache.Entry(stamp=reply.text("stamp"), results=results))
+    facts = parse(reply, settings.arch)
+    if facts.android_root != "su":
+        return facts
+    # SELinux hides much of /sys from adb's shell.
+    of_root = parse(session.shell.run("probe", named=named, root=True))
+    return facts.but(clocks=of_root.clocks, npus=of_root.npus, heat=of_root.heat)
+
+
+def stat_cache_slot(board: Board, cache: Cache, prefix: str = "") -> stat_cache.Slot:
+    """Return the place where the last probe of this board has left what it read from files."""
+    lab = str(board.inventory_dir.resolve())
+    prefix = prefix or board.settings.prefix
+    return stat_cache.Slot.of(cache.root, lab, board.name, prefix, shell.source("probe"))
+
+
+def verified(session: BoardSession, facts: Facts, folders: Iterable[str]) -> Facts:
+    """Hash those of these folders that the probe has skipped. Returns the facts with the result."""
+    due = sorted(set(folders) & set(facts.unchecked))
+    if not due:
+        return facts
+    reply = session.shell.run("verify", session.prefix, *due)
+    return facts.but(
+        intact=(*facts.intact, *reply.lines("intact")),
+        damaged={**facts.damaged, **reply.grouped("damaged")},
+        wrong_modes={**facts.wrong_modes, **reply.grouped("wrong_mode")},
+        of_another_user=(*facts.of_another_user, *reply.lines("private_tree")),
+        unchecked=tuple(folder for folder in facts.unchecked if folder not in due),
+    )
+
+
+def register_earlier_secrets(board: Board, manifest: Manifest) -> None:
+    """Mask the secrets that only a generation still holds, because its programs may print them."""
+    # Release 0.2.0 did not list a value that a lookup had decrypted.
+    for name in {*manifest.secret_variables, *board.secret_env}:
+        masking.register(manifest.variables.get(name, ""), public=board.settings.env.get(name, ""))
+    for name, installed in manifest.apps.items():
+        declared = board.settings.apps.get(name)
+        commands = f"{declared.check} {declared.service}" if declared else ""
+        for command in filter(None, [installed.check, installed.service]):
+            masking.register_long_words(command, public=commands)

@@ -1,0 +1,1 @@
+"""The work that steps do on the controller: packages, builds and conversions."""

@@ -1,1 +1,0 @@
-"""The code that several steps share."""

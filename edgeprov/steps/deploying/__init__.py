@@ -1,0 +1,1 @@
+"""Putting a generation on a board, making it live, and going back."""

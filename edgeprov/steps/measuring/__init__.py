@@ -1,0 +1,1 @@
+"""Timing the variants of an engine, for `bench` and `tune`."""

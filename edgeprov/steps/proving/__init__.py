@@ -1,0 +1,1 @@
+"""Testing a generation: its engines' smoke tests, its apps' checks, and the diagnosis."""

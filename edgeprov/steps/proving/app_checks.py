@@ -1,0 +1,68 @@
+"""Running the apps' own checks in a generation, with the witness in front of the driver."""
+
+import logging
+from collections.abc import Collection
+
+from edgeprov.board import layout
+from edgeprov.board.records import AppCheck
+from edgeprov.board_tools import witness
+from edgeprov.engines.output import RunOutput
+from edgeprov.plan import apps
+from edgeprov.plan.plan import Plan
+from edgeprov.steps.proving.smoke_run import run_in_generation
+from edgeprov.steps.reporting import report_apps
+from edgeprov.steps.session import BoardSession
+from edgeprov.util import dates, private_text
+
+logger = logging.getLogger(__name__)
+
+_OUTPUT_BYTES = 8 << 10
+_LINES_SHOWN = 10
+
+
+def check(
+    session: BoardSession, plan: Plan, names: Collection[str]
+) -> tuple[dict[str, AppCheck], list[str]]:
+    """Run these apps' checks in the plan's generation. Returns all valid ones, and the failures."""
+    passed = {name: each for name, each in apps.valid_checks(plan).items() if name not in names}
+    failures = {}
+    for name in names:
+        logger.info("running the check of %s", name)
+        # With a private argument, the log leaves the check's output out.
+        command = ["sh", private_text.PrivateArgument(layout.check_script(name))]
+        output = run_in_generation(
+            session,
+            plan.generation.folder,
+            command,
+            title=f"the check of {name}",
+            output_bytes=_OUTPUT_BYTES,
+        )
+        if output.status != 0:
+            failures[name] = _describe_failure(session, name, output)
+            continue
+        devices = witness.read(output.opencl_trace)
+        passed[name] = AppCheck(
+            conditions=apps.conditions(plan),
+            date=dates.now(),
+            kernels=sum(device.kernels for device in devices),
+            device=devices[0].name if devices else None,
+        )
+    report_apps(session, plan.facts, plan.generation.manifest, passed)
+    for report in session.report.apps:
+        if report.name in failures:
+            report.check = "failed"
+            report.cause = failures[report.name]
+    return passed, list(failures.values())
+
+
+def _describe_failure(session: BoardSession, name: str, output: RunOutput) -> str:
+    if output.status is None:
+        seconds = session.board.settings.smoke_timeout
+        heading = (
+            f"The check of {name} was stopped after {seconds} seconds. If it is only slow, raise "
+            "edgeprov_smoke_timeout."
+        )
+    else:
+        heading = f"The check of {name} ended with status {output.status}."
+    last_lines = [*output.stdout[-_LINES_SHOWN:], *output.stderr[-_LINES_SHOWN:]]
+    return private_text.quote(heading, last_lines)

@@ -1,0 +1,172 @@
+"""Running an engine's smoke program in a generation, and judging the result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from edgeprov.board_tools import utilities
+from edgeprov.builds.command import Command
+from edgeprov.engines.base import Engine
+from edgeprov.engines.engine_setup import EngineSetup
+from edgeprov.engines.output import RunOutput
+from edgeprov.models.answers import Answer, Scores, answer_of
+from edgeprov.models.check import ModelCheck
+from edgeprov.models.model import Model
+from edgeprov.models.tensors import Precision
+from edgeprov.proof import interrupts
+from edgeprov.proof.verdict import Expectation, Smoke, judge
+from edgeprov.steps.access import recovery
+from edgeprov.steps.session import BoardSession
+from edgeprov.transport.shell import ExtraLimits, Reply, printable
+from edgeprov.util import limits
+
+InputFile = tuple[str, bytes]
+"""A file's path in the generation, and the content that replaces it for one run."""
+
+
+@dataclass(frozen=True)
+class Meter:
+    """The arguments of meter.c, which pins a run to some cores and reads sensor files."""
+
+    cores: Sequence[int]
+    files: Sequence[str]
+
+    @property
+    def words(self) -> list[str]:
+        return [f"{utilities.NAME}/meter", ",".join(map(str, self.cores)), *self.files, "--"]
+
+
+@dataclass(frozen=True)
+class SmokeTest:
+    """One engine with one model, in a generation that is on the board."""
+
+    session: BoardSession
+    name: str
+    """The engine's name."""
+    engine: Engine
+    model: Model
+    setup: EngineSetup
+    generation_folder: str
+
+    @cached_property
+    def check(self) -> ModelCheck:
+        return ModelCheck.read(self.session.cache, self.setup.model)
+
+    @property
+    def precision(self) -> Precision:
+        if self.setup.may_be_quantised or self.check.quantised:
+            return "int8"
+        return "fp16" if self.setup.reduced_precision else "fp32"
+
+    @cached_property
+    def reference(self) -> Answer:
+        """The controller's answer, with each output's axes in the order that the engine has."""
+        outputs = self.model.references(self.session.cache)
+        if self.check.output_axes:
+            outputs = [*map(Scores.transposed, outputs, self.check.output_axes)]
+        return answer_of(outputs)
+
+    def run(
+        self,
+        command: Command,
+        *,
+        meter: Meter | None = None,
+        input_file: InputFile | None = None,
+        timeout_s: int | None = None,
+    ) -> RunOutput:
+        """Run one of the setup's commands."""
+        setup = self.setup
+        variables = [f"{name}={value}" for name, value in command.env.items()]
+        return run_in_generation(
+            self.session,
+            self.generation_folder,
+            [*(meter.words if meter else []), "env", *variables, *command.argv],
+            title=f"the smoke test of {self.name}",
+            timeout_s=timeout_s,
+            output_bytes=limits.REPLY_BYTES // 2 + self.check.printed_bytes,
+            stdin=command.stdin,
+            kernels="" if command is setup.on_cpu else setup.kernels,
+            model_link=setup.model.name,
+            model=setup.model_folder,
+            input_file=input_file,
+        )
+
+    def verdict(self, output: RunOutput, on_cpu: RunOutput | None) -> Smoke:
+        device_type, device_name = self.session.board.expected_device
+        expected = Expectation(
+            reference=on_cpu if on_cpu and self.setup.cpu_is_reference else self.reference,
+            declared=self.model.declared.expect,
+            precision=self.precision,
+            device_type=device_type,
+            device_name=device_name,
+            on_cpu=on_cpu,
+            gpu_layers=self.check.gpu_layers,
+        )
+        smoke = judge(self.name, self.engine, output, expected)
+        smoke.model = self.model.name
+        smoke.on_cpu = smoke.on_cpu or self.check.on_cpu
+        return smoke
+
+
+def run_in_generation(
+    session: BoardSession,
+    folder: str,
+    command: Sequence[str],
+    *,
+    title: str,
+    output_bytes: int,
+    timeout_s: int | None = None,
+    stdin: str | None = None,
+    kernels: str = "",
+    model_link: str = "",
+    model: str = "",
+    input_file: InputFile | None = None,
+) -> RunOutput:
+    """Run a command as the login user, with the witness. scripts/smoke.sh explains the options."""
+    timeout_s = timeout_s or session.board.settings.smoke_timeout
+    replaced, content = input_file or ("", b"")
+    named = {
+        "edgeprov_staged": f"{session.prefix}/{folder}",
+        "seconds": str(timeout_s),
+        "bytes": str(output_bytes),
+        "stale": " ".join(session.state.last_probe.manifest.variables),
+        "input": stdin or "/dev/null",
+        "kernels": kernels,
+        "link": model_link,
+        "model": model,
+        "replaced": replaced,
+    }
+    extra = ExtraLimits(timeout_s, output_bytes + (limits.RESULTS_BYTES if kernels else 0))
+    with recovery.after_hang_in(session, title):
+        reply = session.shell.run("smoke", *command, named=named, data=content, extra=extra)
+    return _output_of(session, reply)
+
+
+def _output_of(session: BoardSession, reply: Reply) -> RunOutput:
+    """Parse the reply of scripts/smoke.sh, and note what it did to the services."""
+    for name, state in reply.rows("pause", 2):
+        if state == "paused":
+            session.report.note(f"The service {name} was stopped while the tests ran.")
+        else:
+            session.report.note(
+                f"The service {name} could not be stopped, so it may have disturbed the tests. "
+                "Log in as the user that it runs as."
+            )
+    counted = reply.text("stdout_bytes").strip()
+    size = int(counted) if counted.isdecimal() else 0
+    before = reply.lines("interrupts_before")
+    return RunOutput(
+        status=reply.status,
+        stdout=printable(reply.payload[:size].decode(errors="replace")).splitlines(),
+        stderr=reply.lines("stderr"),
+        opencl_trace=reply.lines("witness"),
+        interrupts=interrupts.raised(before, reply.lines("interrupts_after")),
+        meter=reply.lines("meter"),
+        kernels=reply.payload[size:],
+    )
+
+
+def is_accepted(session: BoardSession, smoke: Smoke) -> bool:
+    """Whether an engine with this result may go live."""
+    allows_unproven = smoke.cpu_only or session.board.settings.accept_unproven
+    return smoke.verdict == "passed" or (smoke.verdict == "unproven" and allows_unproven)
