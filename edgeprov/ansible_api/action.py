@@ -101,7 +101,7 @@ class BoardAction(ActionBase):
     def _open_session(self, task_vars: dict[str, Any]) -> BoardSession:
         _require_same_version()
         self.facts = task_vars["ansible_facts"]
-        [board] = read_boards([task_vars], task_vars, self._templar)
+        [board] = read_boards([task_vars], task_vars, self._loader)
         relay.adopt_ansibles_secrets()
         state = self.initial_state(board)
         inventory = str(task_vars["ansible_inventory_sources"][0])

@@ -1,6 +1,5 @@
 """Reading a lab outside a play, with Ansible's own loader."""
 
-import codecs
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -115,13 +114,12 @@ def read_hosts(
         manager = loader.read_inventory(inventory)
         variables = VariableManager(loader, manager)
         HostVars(manager, variables, loader)  # Lets a template read another host's variables.
-        templar = Templar(loader)
         with TemporaryDirectory(prefix="edgeprov-") as scratch:
             for number, text in enumerate(extra_vars):
                 file = Path(scratch, f"{number}{extra_vars_flag.ORIGIN}")
                 given = extra_vars_flag.read(text, file, loader)
                 variables._extra_vars = combine_vars(variables._extra_vars, given)
-            hosts = [read_host(variables.get_vars(host=h), templar) for h in manager.get_hosts()]
+            hosts = [read_host(variables.get_vars(host=h), loader) for h in manager.get_hosts()]
     except AnsibleError as error:
         raise InputError(_unreadable(inventory, loader, error)) from error
 
@@ -194,11 +192,9 @@ def _unreadable(inventory: Path, loader: Loader, error: AnsibleError) -> str:
             return (
                 f"{file}: Ansible recognises YAML only by an ending in lower case. Rename the file."
             )
-        elif file.read_bytes().startswith(codecs.BOM_UTF8):
-            return (
-                f"{file}: Ansible cannot read INI with a byte-order mark. Save it as plain UTF-8."
-            )
     if "vault" in error.message.lower():
         return f"{error} Use --ask-vault-pass, or set ANSIBLE_VAULT_PASSWORD_FILE."
-    origin = f"{error.obj}: " if getattr(error.obj, "path", None) else ""
-    return f"{origin}{error}\nCorrect the file, and check it with: edgeprov validate"
+    advice = "Correct the file, and check it with: edgeprov validate"
+    if getattr(error.obj, "path", None):
+        return f"{error.obj}: {error}\n{advice}"
+    return f"{error}\nAn INI file must be UTF-8, with no byte-order mark. {advice}"

@@ -1,6 +1,8 @@
 """Converting Ansible's variables into plain values, and registering their secrets."""
 
+import contextlib
 import functools
+import io
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -26,6 +28,7 @@ from edgeprov.util.documents import Budget, OversizedError
 
 _ENV = "edgeprov_env"
 _TAGLESS = get_encoder("tagless")()
+_NUMBER_IN_INI = re.compile(r"(?<![\w.])[-+]?[0-9]\w*")
 
 
 def is_ours(name: str) -> bool:
@@ -34,21 +37,21 @@ def is_ours(name: str) -> bool:
 
 
 def read_boards(
-    hosts: Iterable[Mapping[str, Any]], task_vars: Mapping[str, Any], templar: Templar
+    hosts: Iterable[Mapping[str, Any]], task_vars: Mapping[str, Any], loader: DataLoader
 ) -> list[Board]:
     """Validate those hosts as boards, from within a task."""
     builders = (task_vars["hostvars"].raw_get(n) for n in task_vars["groups"].get(BUILDERS, []))
     return validate(
-        [read_host(host, templar) for host in hosts],
-        [read_host(host, templar) for host in builders],
+        [read_host(host, loader) for host in hosts],
+        [read_host(host, loader) for host in builders],
         needs_lock=task_vars.get("_edgeprov_needs_lock", True),
         scope=ROLE_SCOPES[task_vars.get(ROLE_VARIABLE, "provision")],
     )
 
 
-def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
+def read_host(variables: Mapping[str, Any], loader: DataLoader) -> Host:
     """Read a host from the unrendered variables that Ansible has for it."""
-    reader = _Reader(variables, templar)
+    reader = _Reader(variables, loader)
 
     def text(key: str, default: str) -> str:
         return str((key in variables and reader.read(key).value) or default)
@@ -76,9 +79,10 @@ def read_host(variables: Mapping[str, Any], templar: Templar) -> Host:
 class _Reader:
     """Renders one host's variables, and registers what they read from the vaults."""
 
-    def __init__(self, variables: Mapping[str, Any], templar: Templar) -> None:
+    def __init__(self, variables: Mapping[str, Any], loader: DataLoader) -> None:
         self._variables = variables
-        self._templar = templar.copy_with_new_env(available_variables=variables)
+        self._loader = loader
+        self._templar = Templar(loader, variables)
         self.inventory_file = Path(variables["inventory_file"] or "inventory").absolute()
         self.secret_env: list[str] = []
         self._vaulted = vault.vaulted_texts(variables)
@@ -120,26 +124,39 @@ class _Reader:
         documents.check_value(value, Budget(key, limits.VARIABLE_VALUES))
         if key == _ENV and isinstance(value, Mapping):
             self.secret_env = [str(name) for name, item in value.items() if trace.is_secret(item)]
-            value = {name: _as_written(item, self._templar) for name, item in value.items()}
+            value = {name: _as_written(item, self._loader) for name, item in value.items()}
             for name in self.secret_env:
                 trace.secrets.setdefault(str(value.get(name)), "")
         return json.loads(_TAGLESS.encode(value))
 
 
-def _as_written(value: object, templar: Templar) -> object:
-    """Take a whole number back from its file, as text: YAML reads 010 as 8, and 12:30 as 750."""
+def _as_written(value: object, loader: DataLoader) -> object:
+    """Return a whole number as its file spells it: YAML reads 010 as 8, and 12:30 as 750."""
     if isinstance(value, datetime):
         raise TypeError
     origin = Origin.get_tag(value)
     if not (isinstance(value, int) and origin and origin.path and origin.line_num):
         return value
-    lines = _lines_of(origin.path, templar._engine._loader)
-    rest = "".join(lines[origin.line_num - 1 : origin.line_num])[(origin.col_num or 1) - 1 :]
-    words = re.findall(r"(?<![\w.])[-+]?[0-9](?:[\w:]*\w)?", rest)
-    return next((word for word in words if yaml.safe_load(word) == value), value)
+    with contextlib.suppress(yaml.YAMLError):  # A filter may have made the number from a text.
+        if origin.col_num:
+            texts = [_scalars_in(origin.path, loader).get((origin.line_num, origin.col_num), "")]
+        else:  # Ansible's INI parser keeps only the line.
+            texts = _NUMBER_IN_INI.findall(_lines_of(origin.path, loader)[origin.line_num - 1])
+        return next((text for text in texts if yaml.safe_load(text) == value), value)
+    return value
+
+
+@functools.cache
+def _scalars_in(path: str, loader: DataLoader) -> dict[tuple[int, int], str]:
+    """Map the line and the column of each scalar to its text. The YAML file may be encrypted."""
+    events = yaml.parse(io.StringIO(loader.get_text_file_contents(path)), yaml.CSafeLoader)
+    return {
+        (event.start_mark.line + 1, event.start_mark.column + 1): event.value
+        for event in events
+        if isinstance(event, yaml.ScalarEvent) and event.start_mark
+    }
 
 
 @functools.cache
 def _lines_of(path: str, loader: DataLoader) -> list[str]:
-    """Read a file of variables, which may be encrypted."""
     return str(loader.get_text_file_contents(path)).splitlines()

@@ -12,7 +12,7 @@ from edgeprov.util import file_types
 from edgeprov.util.errors import EdgeprovError
 
 _PATCH = Prerequisite("patch", "patch")
-_HUNK = re.compile(rb"^\+\+\+ .*\n@@ -[0-9].*?(\r?)$", re.MULTILINE)
+_HUNK = re.compile(rb"^\+\+\+ .*\n@@ -[0-9].*\n?", re.MULTILINE)
 _HUNK_HEADER = re.compile(rb"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _NEXT_PART = re.compile(rb"diff |--- |Index: |From [0-9a-f]{40}")
 _WITHOUT_TEXT = re.compile(
@@ -27,12 +27,15 @@ class PatchError(EdgeprovError):
 
 
 def read(file: Path) -> bytes:
-    """Read a patch, without what an editor on Windows has added. Raises ValueError."""
+    """Read a patch as git wrote it, so that no editor changes its pin. Raises ValueError.
+
+    A patch is not decoded, because it must match its source byte for byte.
+    """
     content = file.read_bytes().removeprefix(codecs.BOM_UTF8) if file.is_file() else b""
     if not (hunk := _HUNK.search(content)):
         found = file_types.explain(file, fix="Make it with `git diff --output=FILE`.")
         raise ValueError(f"{file} is not a unified diff in UTF-8. {found}")
-    if hunk[1]:  # Otherwise the carriage returns belong to the lines of the source.
+    if hunk[0].endswith(b"\r\n"):  # Otherwise each CRLF is part of a line of the source.
         content = content.replace(b"\r\n", b"\n")
     if problem := next(_skipped_parts(content), None):
         raise ValueError(f"{file}, {problem}")

@@ -35,8 +35,6 @@ def parse(text: str) -> list[Address]:
             content = expand_home(place).read_text(encoding="utf-8-sig", errors="replace")
         except OSError as error:
             raise InputError(f"{place}: {error.strerror}. Name a file of addresses.") from error
-        if "\0" in content:
-            raise InputError(f"{place} is UTF-16, as PowerShell's > writes it. Save it as UTF-8.")
         text = re.sub("#.*", "", content)
     addresses = [_one(word, place) for word in text.replace(",", " ").split()]
     if not addresses:
@@ -48,5 +46,6 @@ def _one(word: str, place: str) -> Address:
     found = _ADDRESS.fullmatch(word)
     port = int(found["port"]) if found and found["port"] else None
     if not found or (port is not None and not 0 < port < 65536):
-        raise InputError(f"{place}: {word!r} is not {_FORM}. An IPv6 HOST goes in brackets.")
+        advice = "An IPv6 HOST goes in brackets, and a file must be UTF-8."
+        raise InputError(f"{place}: {word!r} is not {_FORM}. {advice}")
     return Address(found["host"] or found["ipv6"], port, found["user"], found["name"])

@@ -22,7 +22,7 @@ class ActionModule(ActionBase):
         names = task_vars["ansible_play_hosts_all"]
         try:
             limits.require_board_count(len(names))
-            boards = read_boards(self._variables_of_boards(names), task_vars, self._templar)
+            boards = read_boards(self._variables_of_boards(names), task_vars, self._loader)
             packages = controller.missing_packages(boards)
             if not self._task.check_mode:
                 with log.sent_to(show_progress):

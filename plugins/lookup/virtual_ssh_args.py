@@ -37,7 +37,7 @@ _raw:
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[str]:
         try:
-            [board] = read_boards([variables], variables, self._templar)
+            [board] = read_boards([variables], variables, self._loader)
             if not board.sandboxed:
                 return [""]
             virtual = VirtualBoard.of(board, Cache.default())

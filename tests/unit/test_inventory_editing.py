@@ -112,9 +112,3 @@ def test_no_kind_of_inventory_is_corrupted(tmp_path, name, text, cause):
     with pytest.raises(EdgeprovError, match=f"(?s){cause}.*new ansible_host=10.0.0.5"):
         inventory_edit.add(file, "new", NEW)
     assert (file.read_text(), list(tmp_path.iterdir())) == (text, [file])
-
-
-def test_a_list_of_addresses_in_utf_16_is_called_that(tmp_path):
-    (tmp_path / "list.txt").write_text("rock@bench-01\r\n", "utf-16")
-    with pytest.raises(InputError, match="is UTF-16"):
-        parse(f"@{tmp_path}/list.txt")
