@@ -3,7 +3,6 @@
 import functools
 import shlex
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO, Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -110,7 +109,6 @@ class TaskConnection:
     def _prepare_local(self, command: str, seconds: float) -> str:
         # Without pipelining, Ansible gives sudo a terminal for its password, and drops the input.
         self._connection.set_option("pipelining", True)
-        self._connection.cwd = Path.home()
         return local.as_over_ssh(command, seconds)
 
     def _prefer_classic_sudo(self) -> None:

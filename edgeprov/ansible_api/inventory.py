@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from ansible import constants
 from ansible.cli import CLI
 from ansible.errors import AnsibleError
+from ansible.parsing.vault import PromptVaultSecret
 from ansible.plugins.loader import init_plugin_loader
 from ansible.template import Templar
 from ansible.utils.vars import combine_vars
@@ -118,13 +119,13 @@ def read_hosts(
             for number, text in enumerate(extra_vars):
                 file = Path(scratch, f"{number}{extra_vars_flag.ORIGIN}")
                 given = extra_vars_flag.read(text, file, loader)
-                variables._extra_vars = combine_vars(variables._extra_vars, given)
+                variables.extra_vars.update(combine_vars(variables.extra_vars, given))
             hosts = [read_host(variables.get_vars(host=h), loader) for h in manager.get_hosts()]
     except AnsibleError as error:
         raise InputError(_unreadable(inventory, loader, error)) from error
 
     ignored_files.refuse_variables(folder_of(inventory), loader)
-    typed = next((secret for _, secret in secrets if hasattr(secret, "prompt_formats")), None)
+    typed = next((secret for _, secret in secrets if isinstance(secret, PromptVaultSecret)), None)
     if run_log.current:
         _note_identities(run_log.current, hosts)
     return HostList(
@@ -153,9 +154,8 @@ def read_file(file: Path) -> dict[str, dict[str, object]] | None:
 def _loader() -> Loader:
     _set_up_ansible()
     loader = Loader()
-    loader.set_basedir(
-        str(ignored_files.OWN_PLAYBOOKS)
-    )  # As in a play, so both see the same values.
+    # As in a play, so that both see the same values.
+    loader.set_basedir(str(ignored_files.OWN_PLAYBOOKS))
     return loader
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins.loader import connection_loader
@@ -68,7 +67,8 @@ def _ssh(connection: Any, board: Board) -> SshLogin:
 def _connection(lab: Lab, board: Board) -> Any:
     """Load the board's connection plugin, with its options. Nothing is connected."""
     connection = connection_loader.get(board.connection, PlayContext())
-    names = constants.config.get_plugin_vars("connection", connection._load_name)
+    options = connection.option_definitions.values()
+    names = [variable["name"] for option in options for variable in option.get("vars") or ()]
     variables = {}
     if not board.sandboxed:  # A sandbox ignores the inventory's connection settings.
         templar = lab.listing.templar_for(board.name)

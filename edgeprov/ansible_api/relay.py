@@ -16,7 +16,8 @@ from edgeprov.util import masking
 
 try:
     from ansible.module_utils._internal._secrets import _secret_masker
-except ImportError:
+    from ansible.module_utils.secrets import mask_secrets
+except ImportError:  # Older releases mask nothing.
     _secret_masker = None
 
 KEY = "\ue100"
@@ -46,7 +47,7 @@ def unpack(text: str) -> Any:
 
 def for_display(masked_text: str) -> str:
     """Pack a progress message only if Ansible would change it, because its own log shows it too."""
-    would_change = _secret_masker and _secret_masker.mask_string(masked_text) != masked_text
+    would_change = _secret_masker and mask_secrets(masked_text) != masked_text
     return pack(masked_text) if would_change and has_command_line() else masked_text
 
 

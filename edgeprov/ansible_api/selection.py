@@ -2,7 +2,7 @@
 
 from ansible import constants
 from ansible.errors import AnsibleError
-from ansible.inventory.manager import InventoryManager
+from ansible.inventory.manager import InventoryManager, split_host_pattern
 
 from edgeprov.config.board import Board
 from edgeprov.config.profiles import load_profiles
@@ -17,7 +17,7 @@ def within_limit(manager: InventoryManager, limit: str) -> set[str]:
     constants.set_constant("HOST_PATTERN_MISMATCH", "error")
     try:
         manager.subset(limit)
-        if not manager._subset:  # Ansible would take that for every host.
+        if not split_host_pattern(limit):  # Ansible would take that for every host.
             raise InputError(f"--limit: {limit!r} names nothing. For every board, use --limit all.")
         return {host.name for host in manager.get_hosts()}
     except AnsibleError as error:

@@ -12,12 +12,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ansible._internal._datatag._tags import Origin, TrustedAsTemplate, VaultedValue
+from ansible._internal._datatag._tags import Origin
 from ansible._internal._templating._engine import TemplateEngine
 from ansible._internal._templating._utils import TemplateContext
 from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
-from ansible.parsing.vault import EncryptedString, VaultLib, is_encrypted_file
+from ansible.parsing.vault import EncryptedString, VaultHelper, VaultLib, is_encrypted_file
+from ansible.template import is_trusted_as_template
 
 from edgeprov.util import masking
 from edgeprov.util.documents import Budget
@@ -67,7 +68,7 @@ class Trace:
             self.secrets.setdefault(str(result), public)
         elif Origin.is_tagged_on(variable):
             self._plain.add(str(result))
-        if VaultedValue.is_tagged_on(result):
+        if isinstance(result, str) and VaultHelper.get_ciphertext(result, with_tags=False):
             self.decrypted.add(str(result))
         if is_template and isinstance(result, str):
             self.budget.spend(characters=len(result))
@@ -75,7 +76,7 @@ class Trace:
 
     def _is_fact_with_a_secret(self, variable: object) -> bool:
         """An earlier task's `set_fact` has rendered its template, so only the text is left."""
-        if not isinstance(variable, str) or TrustedAsTemplate.is_tagged_on(variable):
+        if not isinstance(variable, str) or is_trusted_as_template(variable):
             return False
         long_secrets = (text for text in self.of_the_host if len(text) >= masking.UNMISTAKABLE)
         return any(text in variable for text in long_secrets)
@@ -129,7 +130,7 @@ def _vaulted_texts_in(value: object) -> Iterator[str]:
 
 
 def _is_vaulted(value: object) -> bool:
-    if isinstance(value, EncryptedString) or VaultedValue.is_tagged_on(value):
+    if VaultHelper.get_ciphertext(value, with_tags=False):
         return True
     origin = Origin.get_tag(value)
     return bool(origin and origin.path and _is_vault(origin.path))

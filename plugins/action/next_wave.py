@@ -11,8 +11,6 @@ from edgeprov.plan.rollout import Rollout
 
 
 class ActionModule(ActionBase):
-    _requires_connection = False
-
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         result: Result = super().run(tmp, task_vars)
         assert task_vars is not None

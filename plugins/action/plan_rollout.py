@@ -12,8 +12,6 @@ from edgeprov.util.hashing import fingerprint
 
 
 class ActionModule(ActionBase):
-    _requires_connection = False
-
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         result: Result = super().run(tmp, task_vars)
         assert task_vars is not None
