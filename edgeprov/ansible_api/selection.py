@@ -1,5 +1,7 @@
 """Which boards --board and --limit mean. A typing error must never select more of them."""
 
+from pathlib import Path
+
 from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager, split_host_pattern
@@ -17,7 +19,7 @@ def within_limit(manager: InventoryManager, limit: str) -> set[str]:
     constants.set_constant("HOST_PATTERN_MISMATCH", "error")
     try:
         manager.subset(limit)
-        if not split_host_pattern(limit):  # Ansible would take that for every host.
+        if all(map(_is_empty_file, split_host_pattern(limit))):  # Ansible would select every host.
             raise InputError(f"--limit: {limit!r} names nothing. For every board, use --limit all.")
         return {host.name for host in manager.get_hosts()}
     except AnsibleError as error:
@@ -25,6 +27,10 @@ def within_limit(manager: InventoryManager, limit: str) -> set[str]:
             "Could not match supplied host pattern, ignoring:", "No host or group matches"
         )
         raise InputError(f"--limit: {cause.rstrip('.')}. Correct the pattern {limit!r}.") from error
+
+
+def _is_empty_file(pattern: str) -> bool:
+    return pattern.startswith("@") and not Path(pattern[1:]).read_bytes().strip()
 
 
 def select(boards: list[Board], name: str) -> list[Board]:

@@ -34,12 +34,15 @@ def refused(cold_lab):
         ("all:!g-4", "No host or group matches g-4"),
         ("g3,g9", "No host or group matches g9"),
         (",", "names nothing"),
+        ("@blank.txt", "names nothing"),
         ("@/dev/null", "--limit: "),
         ("~(", "Correct the pattern"),
         ("boards[9]", "Correct the pattern"),
     ],
 )
-def test_each_part_of_a_limit_must_match(limit, cause):
+def test_each_part_of_a_limit_must_match(limit, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "blank.txt").write_text("\r\n")
     manager = InventoryManager(DataLoader(), parse=False)
     manager.add_group("boards")
     for name in ("g3", "g4"):
