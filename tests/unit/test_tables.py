@@ -26,3 +26,11 @@ def test_columns_that_do_not_fit_become_a_second_table_with_the_same_keys():
         *("", "board              memory", "─" * 25, "a (virtual board)  80 MiB"),
     ]
     assert len(list(tables.lines(header, [row], width=None))) == 3
+
+
+def test_a_users_text_stays_text_and_wide_characters_line_up():
+    rows = [["温度-01", "[red]:cat:"], ["bench-02", "two\nlines"]]
+    assert list(tables.lines(["board", "note"], rows, width=None))[2:] == [
+        "温度-01   [red]:cat:",
+        "bench-02  two lines",
+    ]

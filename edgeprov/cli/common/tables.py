@@ -1,14 +1,20 @@
-"""Laying out a table for a terminal of any width. No word is broken."""
+"""Fitting a table to a terminal of any width. rich draws it, but would cut words to make it fit."""
 
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 _GAP = 2
 _UNBROKEN = re.compile(r"(?<=[0-9]) (?=[A-Za-z°]{1,3}\b)|(?<=\(virtual) |(?<=^class) ")
 """The spaces at which no line ends, such as that between a number and its unit."""
-_NO_BREAK = "\N{NO-BREAK SPACE}"
+_NO_BREAK = "\N{BRAILLE PATTERN BLANK}"
+"""Stands for such a space. rich ends a line even at a no-break space."""
 
 
 def lines(
@@ -19,20 +25,20 @@ def lines(
     If the columns do not fit even when wrapped, they become several tables. Each of those starts
     with the first `keys` columns.
     """
-    cells = [[_UNBROKEN.sub(_NO_BREAK, cell) for cell in row] for row in (header, *rows)]
+    cells = [[_one_line(cell) for cell in row] for row in (header, *rows)]
     columns = [list(column) for column in zip_longest(*cells, fillvalue="")]
     for number, part in enumerate(_split(columns, width, keys) if width else [columns]):
         if number:
             yield ""
-        widths = _widths(part, width)
-        for index, row in enumerate(zip(*part, strict=True)):
-            yield from _row_lines(row, widths)
-            if index == 0:
-                yield "─" * min(_total(widths), width or _total(widths))
+        yield from _drawn(part, _widths(part, width))
+
+
+def _one_line(cell: str) -> str:
+    return _UNBROKEN.sub(_NO_BREAK, " ".join(cell.split()))
 
 
 def _narrowest(column: Sequence[str]) -> int:
-    return max((len(word) for cell in column for word in re.split("[ \n]", cell)), default=0)
+    return max((cell_len(word) for cell in column for word in cell.split()), default=0)
 
 
 def _total(widths: Sequence[int]) -> int:
@@ -51,19 +57,21 @@ def _split(columns: list[list[str]], width: int, keys: int) -> list[list[list[st
 
 def _widths(columns: Sequence[Sequence[str]], width: int | None) -> list[int]:
     """Narrow the widest column that can wrap, until the table fits."""
-    widths, narrowest = [max(map(len, each)) for each in columns], [*map(_narrowest, columns)]
+    widths = [max(map(cell_len, column)) for column in columns]
+    narrowest = [_narrowest(column) for column in columns]
     while width and _total(widths) > width:
-        if not (flexible := [n for n, least in enumerate(narrowest) if widths[n] > least]):
+        flexible = [n for n, least in enumerate(narrowest) if widths[n] > least]
+        if not flexible:
             break
         widths[max(flexible, key=widths.__getitem__)] -= 1
     return widths
 
 
-def _row_lines(row: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
-    wrapped = (
-        textwrap.wrap(cell, width or 1, break_long_words=False, break_on_hyphens=False)
-        for cell, width in zip(row, widths, strict=True)
-    )
-    for parts in zip_longest(*wrapped, fillvalue=""):
-        padded = (part.ljust(width) for part, width in zip(parts, widths, strict=True))
-        yield (" " * _GAP).join(padded).rstrip().replace(_NO_BREAK, " ")
+def _drawn(columns: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator[str]:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column, width in zip(columns, widths, strict=True):
+        table.add_column(Text(column[0]), width=width)
+    for row in zip(*(column[1:] for column in columns), strict=True):
+        table.add_row(*map(Text, row))
+    for segments in Console(width=_total(widths) or 1).render_lines(table):
+        yield "".join(segment.text for segment in segments).rstrip().replace(_NO_BREAK, " ")
