@@ -49,8 +49,8 @@ def _join_the_run_log(label: str) -> None:
     """Write this task's transcript to the command line's log, if the command line runs the play."""
     if name := os.environ.get(protocol.LOG_FILE):
         file = Path(os.environ["AWX_ISOLATED_DATA_DIR"], name)
-        log.details.keep = lambda message: run_log.append(file, f"{label}: {message}")
-    log.details.verbose, log.details.is_relayed = protocol.VERBOSE in os.environ, True
+        log.keep_with(lambda text: run_log.append(file, f"{label}: {text}"), is_relayed=True)
+    log.details.verbose = protocol.VERBOSE in os.environ
 
 
 class BoardAction(ActionBase):

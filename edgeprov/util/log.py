@@ -19,46 +19,51 @@ _prefix = ContextVar("prefix", default="")
 
 @dataclass
 class Details:
-    """Where this process's messages go, besides the progress display."""
-
-    keep: Callable[[str], None] | None = None
-    """Writes a message to the run's log."""
     verbose: bool = False
     """The display shows the transcript too."""
-    is_relayed: bool = False
-    """The command line reads the display, and keeps what it shows."""
+    run_log: logging.Handler | None = None
 
 
 details = Details()
 
 
 class _Handler(logging.Handler):
-    def __init__(self, write: Callable[[str], None]) -> None:
-        super().__init__()
+    """Gives each message to a function, with its secrets masked."""
+
+    def __init__(self, write: Callable[[str], None], level: int) -> None:
+        super().__init__(level)
         self._write = write
 
     def emit(self, record: logging.LogRecord) -> None:
         level = "warning: " if record.levelno == logging.WARNING else ""
-        text = masking.mask(f"{_prefix.get()}{level}{record.getMessage()}")
-        is_shown = details.verbose or record.levelno >= logging.INFO
-        if is_shown:
-            self._write(text)
-        is_kept_elsewhere = is_shown and details.is_relayed
-        if details.keep and not (is_kept_elsewhere or hasattr(record, "only_shown")):
-            details.keep(text)
+        self._write(masking.mask(f"{_prefix.get()}{level}{record.getMessage()}"))
+
+
+def _shown_level() -> int:
+    return logging.DEBUG if details.verbose else logging.INFO
+
+
+def keep_with(write: Callable[[str], None], is_relayed: bool = False) -> None:
+    """Write the run's log with that function. The command line keeps what is relayed to it."""
+    details.run_log = _Handler(write, logging.DEBUG)
+    details.run_log.addFilter(lambda record: not hasattr(record, "only_shown"))
+    if is_relayed:
+        details.run_log.addFilter(lambda record: record.levelno < _shown_level())
 
 
 @contextlib.contextmanager
 def sent_to(write: Callable[[str], None]) -> Iterator[None]:
-    """Show edgeprov's log lines with that function, and with no other. Secrets are masked."""
+    """Show edgeprov's log lines with that function, and with no other."""
     logger = logging.getLogger("edgeprov")
-    handlers, propagate = logger.handlers, logger.propagate
-    logger.handlers, logger.propagate = [_Handler(write)], False
-    logger.setLevel(logging.DEBUG if details.keep or details.verbose else logging.INFO)
+    logger.propagate = False
+    logger.setLevel(logging.DEBUG if details.run_log else _shown_level())
+    earlier = logger.handlers
+    logger.handlers = [_Handler(write, _shown_level()), *filter(None, [details.run_log])]
     try:
         yield
     finally:
-        logger.handlers, logger.propagate = handlers, propagate
+        logger.handlers = earlier
+        logger.propagate = not earlier
 
 
 @contextlib.contextmanager

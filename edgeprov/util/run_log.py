@@ -4,12 +4,14 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from edgeprov.util import masking, private_text
+from edgeprov.util import log, masking, private_text
 from edgeprov.util.hashing import fingerprint
 from edgeprov.util.paths import cache_folder
 
@@ -29,8 +31,8 @@ def append(file: Path, message: str) -> None:
     entry = f"{datetime.now():%H:%M:%S} {text}\n".encode(errors="backslashreplace")
     with contextlib.suppress(OSError):  # A full disk must not fail the run.
         file.touch(mode=_PRIVATE)
-        with file.open("ab", buffering=0) as log:
-            log.write(entry)
+        with file.open("ab", buffering=0) as stream:
+            stream.write(entry)
 
 
 def logs_of(lab_folder: Path) -> list[Path]:
@@ -41,9 +43,9 @@ def logs_of(lab_folder: Path) -> list[Path]:
 
 def may_be_shared(file: Path) -> bool:
     """Whether a log was written without variables' values, and without users' other text."""
-    with file.open(errors="replace") as log:
-        log.readline()
-        return log.readline() == f"{_FORMAT}\n"
+    with file.open(errors="replace") as stream:
+        stream.readline()
+        return stream.readline() == f"{_FORMAT}\n"
 
 
 def read(file: Path) -> tuple[str, dict[str, list[str]]]:
@@ -58,8 +60,8 @@ def _folder(lab_folder: Path) -> Path:
 
 
 def _has_heading(file: Path) -> bool:
-    with contextlib.suppress(OSError), file.open("rb") as log:
-        return log.read(len(_HEADING)) == _HEADING.encode()
+    with contextlib.suppress(OSError), file.open("rb") as stream:
+        return stream.read(len(_HEADING)) == _HEADING.encode()
     return False
 
 
@@ -103,3 +105,24 @@ class RunLog:
 
 current: RunLog | None = None
 """The log of the command that this process runs."""
+
+
+def start(command: str, given: Mapping[str, Any]) -> None:
+    """Prepare the log of a command that was given these flags."""
+    global current
+    # The values of these two flags may be secret.
+    flags = {k: "..." if k in ("extra_vars", "args") else v for k, v in given.items() if v}
+    words = " ".join(f"{name}={value}" for name, value in flags.items())
+    inventory = Path(given.get("inventory") or "inventory")
+    lab_folder = inventory.parent if inventory.is_file() else inventory
+    current = RunLog(command, f"{version('edgeprov')}: {command} {words}", lab_folder)
+    log.details.verbose = bool(given.get("verbose"))
+    log.keep_with(current.write)
+
+
+def end(message: str, only_if_open: bool) -> str | None:
+    """Write the last message, and return the log's path if there is a log."""
+    if not current or (only_if_open and not current.file):
+        return None
+    current.write(message)
+    return str(current.file) if current.file else None

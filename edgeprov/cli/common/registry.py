@@ -17,9 +17,9 @@ from invoke.context import Context
 from invoke.exceptions import Exit
 from invoke.tasks import Task
 
-from edgeprov.cli.common import closed_pipes, command_log, help_text
+from edgeprov.cli.common import closed_pipes, help_text
 from edgeprov.cli.common.flags import HELP, REPEATABLE, refuse_blank
-from edgeprov.util import log
+from edgeprov.util import log, run_log
 from edgeprov.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def task(body: Callable[..., int | None]) -> None:
             os.environ["LC_ALL"] = "C.UTF-8"
         try:
             _refuse_unknown_words(context, body.__name__, [given[name] for name in positional])
-            command_log.start(body.__name__, given)
+            run_log.start(body.__name__, given)
             with log.sent_to(functools.partial(print, file=sys.stderr, flush=True)):
                 status = body(context, **given)
         except Exit:
@@ -109,22 +109,21 @@ def task(body: Callable[..., int | None]) -> None:
             from edgeprov.util import bugs
 
             message = bugs.message_for(error)
-            file = command_log.end(f"error: {message}", only_if_open=isinstance(error, InputError))
+            file = run_log.end(f"error: {message}", only_if_open=isinstance(error, InputError))
             if given.get("json"):
-                print(
-                    dumps({"version": 1, "error": message, "boards": [], "builds": [], "log": file})
-                )
+                report = {"version": 1, "error": message, "boards": [], "builds": [], "log": file}
+                print(dumps(report))
             print(f"error: {message}", file=sys.stderr)
-            command_log.name(file)
+            _name_the_log(file)
             raise Exit(code=getattr(error, "exit_status", 1)) from error
         except KeyboardInterrupt as error:
             raise Exit("Interrupted. Run the command again to resume.", _INTERRUPTED) from error
-        file = command_log.end(f"The exit status is {status or 0}.", only_if_open=not status)
+        file = run_log.end(f"The exit status is {status or 0}.", only_if_open=not status)
         if status:
-            command_log.name(file)
+            _name_the_log(file)
             raise Exit(code=status)
 
-    help_texts = _help_for(body)
+    help_texts = {each.name: HELP[each.name] for each in parameters}
     repeatable = [flag for flag in REPEATABLE if flag in help_texts]
     namespace.add_task(Task(guarded, help=help_texts, iterable=repeatable, auto_shortflags=False))
 
@@ -143,15 +142,17 @@ def lab_task(body: Callable[..., int | None]) -> None:
     task(with_shared_flags)
 
 
+def _name_the_log(file: str | None) -> None:
+    if file:
+        sys.stdout.flush()
+        print(f"The log of this run is {file}", file=sys.stderr)
+
+
 def _silence_dependencies() -> None:
     """Hide the warnings of other packages, which users can do nothing about."""
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     logging.lastResort = logging.NullHandler()
-
-
-def _help_for(body: Callable[..., object]) -> dict[str, str]:
-    return {flag: HELP[flag] for flag in list(inspect.signature(body).parameters)[1:]}
 
 
 def _refuse_unknown_words(context: Context, name: str, positional: list[str]) -> None:
