@@ -55,15 +55,16 @@ def keep_with(write: Callable[[str], None], is_relayed: bool = False) -> None:
 def sent_to(write: Callable[[str], None]) -> Iterator[None]:
     """Show edgeprov's log lines with that function, and with no other."""
     logger = logging.getLogger("edgeprov")
-    logger.propagate = False
     logger.setLevel(logging.DEBUG if details.run_log else _shown_level())
-    earlier = logger.handlers
+    handlers = logger.handlers
+    propagate = logger.propagate
+    logger.propagate = False
     logger.handlers = [_Handler(write, _shown_level()), *filter(None, [details.run_log])]
     try:
         yield
     finally:
-        logger.handlers = earlier
-        logger.propagate = not earlier
+        logger.handlers = handlers
+        logger.propagate = propagate
 
 
 @contextlib.contextmanager

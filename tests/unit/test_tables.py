@@ -28,6 +28,13 @@ def test_columns_that_do_not_fit_become_a_second_table_with_the_same_keys():
     assert len(list(tables.lines(header, [row], width=None))) == 3
 
 
+def test_a_dumb_terminal_gets_the_same_lines(monkeypatch):
+    monkeypatch.setenv("TERM", "dumb")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    cell = "word " * 20 + "end"
+    assert list(tables.lines(["note"], [[cell]], width=None))[2:] == [cell]
+
+
 def test_a_users_text_stays_text_and_wide_characters_line_up():
     rows = [["温度-01", "[red]:cat:"], ["bench-02", "two\nlines"]]
     assert list(tables.lines(["board", "note"], rows, width=None))[2:] == [

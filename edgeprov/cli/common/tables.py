@@ -73,5 +73,6 @@ def _drawn(columns: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator[
         table.add_column(Text(column[0]), width=width)
     for row in zip(*(column[1:] for column in columns), strict=True):
         table.add_row(*map(Text, row))
-    for segments in Console(width=_total(widths) or 1).render_lines(table):
+    console = Console(width=_total(widths) or 1, force_terminal=False)  # TERM=dumb would mean 80.
+    for segments in console.render_lines(table):
         yield "".join(segment.text for segment in segments).rstrip().replace(_NO_BREAK, " ")
