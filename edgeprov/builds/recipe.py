@@ -14,12 +14,6 @@ from edgeprov.builds.toolchain import Toolchain
 from edgeprov.platforms.prerequisites import Prerequisite
 from edgeprov.util.hashing import file_sha256, fingerprint
 
-_AS_FIRST_RELEASED = {
-    "f2ced9dffc6e213037f4f28a0cd645937f578be9bcab6188bc28b0153573293a",  # common.h
-    "76dd7edef2b3899f3ad8e11c072003b373ecd25e7b1b21a61fce33affc23c585",  # site_init.py
-}
-"""Release 0.1.0 left these contents out of its keys. They stay out, so its caches stay valid."""
-
 
 @dataclass(frozen=True)
 class Build:
@@ -42,8 +36,6 @@ class Build:
     """Files that are written into the work folder before the commands run."""
     scripts: tuple[Path, ...] = ()
     """Files of this package that are copied into the work folder. `plan` does not show them."""
-    reads: tuple[Path, ...] = ()
-    """Other files of this package that `make` or `fetch_sources` reads."""
     fetch_sources: Callable[[BuildContext], object] | None = None
     """Downloads and checks the sources. It runs for all builds before the first one is made."""
     materials: tuple[Material, ...] = ()
@@ -97,9 +89,6 @@ class Build:
         tools = [self.toolchain and self.toolchain.identity, self.python and self.python.key]
         materials = [material.identity for material in self.materials]
         inputs = {**self.inputs, **{script.name: file_sha256(script) for script in self.scripts}}
-        for file in self.reads:
-            if (sha256 := file_sha256(file)) not in _AS_FIRST_RELEASED:
-                inputs[file.name] = sha256
         content = [inputs, materials, commands, self.files, needs, tools]
         return f"{self.name}-{fingerprint(content)}"
 

@@ -11,10 +11,11 @@ import edgeprov
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.runner import BuildRunner
+from edgeprov.engines.acl import scons
 from edgeprov.engines.registry import ENGINES
 from edgeprov.plan.planner import offline_plan
 from edgeprov.util.hashing import file_sha256
-from support.lab import VIRTUAL, board_of
+from support.lab import VIRTUAL, board_of, library_build
 from support.models import light
 
 PACKAGE = Path(edgeprov.__file__).parent
@@ -34,8 +35,9 @@ sys.addaudithook(note_open)
 
 def is_in_key(file, build):
     return (
-        file in (*build.scripts, *build.reads, build.python and build.python.requirements)
+        file in (*build.scripts, build.python and build.python.requirements)
         or file_sha256(file) in build.inputs.values()
+        or (build.name == "acl" and file in scons._AS_FIRST_RELEASED)
         or file.read_bytes() in [text.encode() for text in build.files.values()]
     )
 
@@ -70,9 +72,17 @@ def test_each_source_file_of_each_engine_is_in_a_key():
     assert [file for file in files if not any(is_in_key(file, build) for build in builds)] == []
 
 
-@pytest.mark.parametrize("field", ["scripts", "reads"])
-def test_an_edit_of_such_a_file_changes_the_key(tmp_path, field):
-    (file := tmp_path / "common.h").write_bytes((PACKAGE / "engines/acl/common.h").read_bytes())
-    before = (build := Build("a", "a", {}, print, **{field: (file,)})).key
-    file.write_text("// edited\n")
+def test_an_edit_of_a_script_changes_the_key(tmp_path):
+    file = tmp_path / "script.py"
+    file.write_text("# first\n")
+    build = Build("a", "a", {}, print, scripts=(file,))
+    before = build.key
+    file.write_text("# edited\n")
     assert dataclasses.replace(build).key != before
+
+
+@pytest.mark.parametrize("file", scons._AS_FIRST_RELEASED, ids=lambda file: file.name)
+def test_a_file_that_differs_from_the_first_release_is_in_the_librarys_key(monkeypatch, file):
+    before = library_build().key
+    monkeypatch.setitem(scons._AS_FIRST_RELEASED, file, "the hash of another content")
+    assert library_build().key != before

@@ -1,6 +1,5 @@
 """Arm Compute Library, on OpenCL."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from edgeprov.engines import base, smoke_program
 from edgeprov.engines.acl import layout, recipe, releases, smoke
 from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.acl.releases import TESTED_VERSION
-from edgeprov.engines.base import Engine, Hardware, Target
+from edgeprov.engines.base import Engine, Hardware
 from edgeprov.engines.engine_setup import KERNELS, EngineSetup, toolchain_evidence
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.models.declaration import ModelNames
@@ -49,9 +48,6 @@ class Acl(AclOptions, Engine):
         from edgeprov.engines.acl.conversion import input_bytes
 
         return smoke_program.INPUT, input_bytes(sample)
-
-    def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
-        return self.option_conflicts(target.arch)
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         built = recipe.build(self, toolchain, "edgeprov_acl_sources")

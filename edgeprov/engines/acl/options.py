@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from edgeprov.engines.acl.releases import OLDEST_VERSION, TESTED_VERSION, AclRelease
+from edgeprov.engines.base import Target
 from edgeprov.engines.build_options import Patchable, ShellWords
 from edgeprov.models.tensors import Layout
-from edgeprov.platforms.arch import Arch
 from edgeprov.sources.alternatives import FileSources, TreeSources
 from edgeprov.util.fields import AnyCase, Text, matching
 
@@ -80,7 +80,8 @@ class AclOptions(Patchable):
     def release(self) -> AclRelease:
         return AclRelease(self.version)
 
-    def option_conflicts(self, arch: Arch) -> Iterator[tuple[str, str]]:
+    def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
+        arch = target.arch
         arches = self.release.scons_arches(arch)
         if self.arch and self.arch not in arches:
             choices = ", ".join(arches)

@@ -62,10 +62,9 @@ def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
     return Build(
         name="acl",
         title=f"{title} for {toolchain.target}",
-        inputs={"revision": 1},
+        inputs={"revision": 1, **scons.changed_files()},
         make=make,
         commands=(command,),
-        reads=scons.FILES,
         # The controller's scons is a dependency of this package.
         toolchain=toolchain.with_packages(_SCONS) if toolchain.host else toolchain,
         tools=(*patches.tools(options.patches), *(t for s in sources for t in s.prerequisites)),

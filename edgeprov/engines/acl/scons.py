@@ -21,10 +21,19 @@ PRECOMPILED = "edgeprov-common.h"
 
 _COMMON_HEADER = Path(__file__).with_name("common.h")
 _SITE_INIT = Path(__file__).with_name("site_init.py")
-FILES = (_COMMON_HEADER, _SITE_INIT)
-"""The files of this package that are copied into the source tree."""
+_AS_FIRST_RELEASED = {
+    _COMMON_HEADER: "f2ced9dffc6e213037f4f28a0cd645937f578be9bcab6188bc28b0153573293a",
+    _SITE_INIT: "76dd7edef2b3899f3ad8e11c072003b373ecd25e7b1b21a61fce33affc23c585",
+}
+"""Release 0.1.0 left these contents out of its keys. They stay out, so its caches stay valid."""
 _COMPILATION = re.compile(r"^(\S*g\+\+ .*?)-o \S+ -c (.*) \S+$", re.MULTILINE)
 _PROGRESS_STEPS = 20
+
+
+def changed_files() -> dict[str, str]:
+    """Return the part of the build's key for the files that are copied into the source tree."""
+    hashes = {file: file_sha256(file) for file in _AS_FIRST_RELEASED}
+    return {file.name: it for file, it in hashes.items() if it != _AS_FIRST_RELEASED[file]}
 
 
 def prepare(tree: Path) -> None:
@@ -56,7 +65,8 @@ def _share_objects(ctx: BuildContext, toolchain: Toolchain, header: tuple[str, .
     objects.mkdir(parents=True, exist_ok=True)
     (objects / LAST_USE).touch()
     (ctx.folder / "objects").symlink_to(objects)
-    (site := ctx.source / "site_scons").mkdir(exist_ok=True)
+    site = ctx.source / "site_scons"
+    site.mkdir(exist_ok=True)
     shutil.copy(_SITE_INIT, site)
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,21 +13,17 @@ from edgeprov.engines import base, smoke_program
 from edgeprov.engines.armnn import model as armnn_model
 from edgeprov.engines.armnn import placement, recipe
 from edgeprov.engines.base import Engine
-from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.engine_setup import EngineSetup, toolchain_evidence
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.tflite import model as tflite_model
 from edgeprov.models.declaration import ModelNames
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import System
-from edgeprov.sources.alternatives import TreeSources
-from edgeprov.util.fields import AnyCase
 
 _TESTED = {("x86_64", None), ("arm64", None)}
-_Dependency = Annotated[Literal["flatbuffers", "tensorflow"], AnyCase]
 
 
-class Armnn(Patchable, Engine):
+class Armnn(recipe.BuildOptions, Engine):
     display_name = "Arm NN"
     has_been_run = True
     formats = ("tflite", "onnx")
@@ -37,16 +33,6 @@ class Armnn(Patchable, Engine):
 
     model: ModelNames = Field(default=["resnet18"])
     """The models to install and test: one name or a list. Each is an ONNX or .tflite model."""
-    sources: TreeSources | None = None
-    """Where to get the source of Arm NN 23.08. The default is Debian's tarball, and then
-    upstream's git."""
-    acl_sources: TreeSources | None = None
-    """Where to get the source of Compute Library 24.11, which Arm NN links."""
-    dependencies: dict[_Dependency, TreeSources] = Field(default={})
-    """Other sources for `flatbuffers` and `tensorflow`, whose headers describe a .tflite file. By
-    default they come from Debian's archive."""
-    build_flags: CmakeFlags = Field(default=[])
-    """More CMake definitions, such as `-DCMAKE_CXX_FLAGS=-fstack-protector-strong`."""
     min_delegated: Annotated[int, Field(ge=1, le=100)] = 90
     """The smoke test fails if the GPU gets a smaller percentage of the layers."""
     fp16: bool = False
@@ -64,15 +50,7 @@ class Armnn(Patchable, Engine):
         return cmake.OLDEST_TOOLS
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        own = {str(name): sources for name, sources in self.dependencies.items()}
-        built = recipe.build(
-            self.sources or recipe.SOURCES,
-            own,
-            self.acl_sources,
-            toolchain,
-            patch_files=self.patches,
-            flags=self.build_flags,
-        )
+        built = recipe.build(self, toolchain)
         flags = ["-include", "cstdint", *recipe.LINK_FLAGS, "-ldl"]
         flags.append(f"-Wl,-rpath-link,{built.name}/{private_libraries.FOLDER}")
         source, network = Path(__file__).with_name("smoke.cpp"), armnn_model.build(model)

@@ -1,8 +1,10 @@
 """Arm NN with its GPU back end and its TensorFlow Lite parser, on its own Compute Library."""
 
 import shutil
-from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from edgeprov.builds import cmake, private_libraries
 from edgeprov.builds.context import BuildContext
@@ -13,14 +15,17 @@ from edgeprov.builds.upstream import Edit, Upstream
 from edgeprov.engines.acl import recipe as acl_recipe
 from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.armnn import corrections
+from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.tflite import recipe as tflite_recipe
 from edgeprov.platforms.prerequisites import CMAKE, MAKE
+from edgeprov.sources.alternatives import TreeSources
 from edgeprov.sources.base import Source
 from edgeprov.sources.debian import DebianSource
 from edgeprov.sources.trees import GitSource
+from edgeprov.util.fields import AnyCase
 
 VERSION = "23.08"
-SOURCES: list[Source] = [
+_SOURCES: list[Source] = [
     DebianSource(
         debian="armnn",
         name=f"armnn_{VERSION}.orig.tar.xz",
@@ -59,18 +64,26 @@ Libs: -L${{prefix}}/lib {" ".join(LINK_FLAGS)}
 """
 
 
-def build(
-    sources: Sequence[Source],
-    own: Mapping[str, Sequence[Source]],
-    acl_sources: Sequence[Source] | None,
-    toolchain: Toolchain,
-    *,
-    patch_files: Sequence[Path],
-    flags: Sequence[str],
-) -> Build:
-    """Describe the build. `own` has the user's sources of the dependencies, by name."""
+_Dependency = Annotated[Literal["flatbuffers", "tensorflow"], AnyCase]
+
+
+class BuildOptions(Patchable):
+    sources: TreeSources | None = None
+    """Where to get the source of Arm NN 23.08. The default is Debian's tarball, and then
+    upstream's git."""
+    acl_sources: TreeSources | None = None
+    """Where to get the source of Compute Library 24.11, which Arm NN links."""
+    dependencies: dict[_Dependency, TreeSources] = Field(default={})
+    """Other sources for `flatbuffers` and `tensorflow`, whose headers describe a .tflite file. By
+    default they come from Debian's archive."""
+    build_flags: CmakeFlags = Field(default=[])
+    """More CMake definitions, such as `-DCMAKE_CXX_FLAGS=-fstack-protector-strong`."""
+
+
+def build(options: BuildOptions, toolchain: Toolchain) -> Build:
+    own = {str(name): sources for name, sources in options.dependencies.items()}
     # These are the defaults of the engine `acl`, so a board with both needs only one such build.
-    acl_options = AclOptions().model_copy(update={"sources": acl_sources})
+    acl_options = AclOptions().model_copy(update={"sources": options.acl_sources})
     library = acl_recipe.build(acl_options, toolchain, "edgeprov_armnn_acl_sources")
     schema_sources = own.get("tensorflow") or tflite_recipe.SOURCES
 
@@ -83,11 +96,11 @@ def build(
         (ctx.out / "lib/pkgconfig/armnn.pc").write_text(_PKG_CONFIG)
 
     return Upstream(
-        sources=sources,
+        sources=options.sources or _SOURCES,
         setting="edgeprov_armnn_sources",
         relies_on={"include/armnn/Version.hpp": ["#define ARMNN_MAJOR_VERSION 33\n"]},
         edits=[*_EDITS, *corrections.EDITS],
-        commands=cmake.commands(toolchain, "armnnTfLiteParser", {}, flags),
+        commands=cmake.commands(toolchain, "armnnTfLiteParser", {}, options.build_flags),
         products={"build/source/libarmnn*.so*": "lib"},
         files={"CMakeLists.txt": Path(__file__).with_name("CMakeLists.txt").read_text()},
         dependencies=[
@@ -95,7 +108,7 @@ def build(
             Material("tensorflow", "Apache-2.0", tflite_recipe.VERSION, schema_sources),
         ],
         finish=finish,
-        patch_files=patch_files,
-        cmake_flags=flags,
+        patch_files=options.patches,
+        cmake_flags=options.build_flags,
         license="MIT",
     ).build("armnn", f"Arm NN {VERSION}", toolchain.with_packages(CMAKE, MAKE), needs=(library,))

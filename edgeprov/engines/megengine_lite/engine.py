@@ -16,7 +16,6 @@ from edgeprov.builds.tool_versions import ToolVersions
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import smoke_program
 from edgeprov.engines.base import Accelerator, Engine, Hardware, Target
-from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.megengine_lite import recipe
 from edgeprov.engines.output import Inference, RunOutput
@@ -24,20 +23,15 @@ from edgeprov.engines.rknn import versions
 from edgeprov.models.declaration import ModelNames
 from edgeprov.models.file_names import INPUT
 from edgeprov.models.model import Model
-from edgeprov.sources.alternatives import TreeSources
-from edgeprov.util.fields import AnyCase, Text, matching
 
 _HERE = Path(__file__).parent
 _MEGENGINE = PythonEnvironment("megengine", "3.10", _HERE / "requirements.txt", "x86_64")
 _DUMP = Command(
     ("python", "dump.py", "layers.json", "weights.npz", "out/model"), {"CUDA_VISIBLE_DEVICES": ""}
 )
-_BuildFlag = Annotated[
-    Text, matching(rf"-D\w+={PLAIN_VALUE}", "a CMake definition such as -DNAME=ON, with no space")
-]
 
 
-class MegengineLite(Patchable, Engine):
+class MegengineLite(recipe.BuildOptions, Engine):
     display_name = "MegEngine Lite"
     formats = ("onnx", "mge", "rknn")
     systems = ("linux", "android")
@@ -46,15 +40,6 @@ class MegengineLite(Patchable, Engine):
     model: ModelNames = Field(default=["resnet18"])
     """The models to install and test: one name or a list. The `mge` back end takes .mge or simple
     ONNX models. The `rknn` back end takes .rknn models."""
-    backend: Annotated[recipe.Backend, AnyCase] = "mge"
-    """`mge` runs on the CPU. `rknn` is for Android, and needs a source that has that back end."""
-    sources: TreeSources | None = None
-    """Where to get MegEngine's source, with its submodules. The default is upstream's git."""
-    prebuilt: TreeSources | None = None
-    """A folder or archive of a finished build's install/lite, to use in place of a source. An
-    x86_64 board needs this."""
-    build_flags: Annotated[list[_BuildFlag], ShellWords] = Field(default=[])
-    """More CMake definitions, such as `-DMGE_ENABLE_LOGGING=OFF`. A value cannot hold a space."""
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
     """The CPU threads of the smoke test."""
 
@@ -89,16 +74,7 @@ class MegengineLite(Patchable, Engine):
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         on_npu, network = self.backend == "rknn", _network(model)
-        if self.prebuilt:
-            built = recipe.prebuilt(self.backend, self.prebuilt, toolchain)
-        else:
-            built = recipe.built(
-                self.backend,
-                self.sources,
-                toolchain,
-                patch_files=self.patches,
-                flags=self.build_flags,
-            )
+        built = recipe.build(self, toolchain)
         flags = ["-isystem", f"{built.name}/include/lite"]
         if on_npu:
             flags.append("-DRKNN")

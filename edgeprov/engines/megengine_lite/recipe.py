@@ -3,7 +3,9 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import SOURCE, BuildContext
@@ -11,10 +13,13 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Edit, Upstream
+from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.platforms.arch import ANDROID_ABIS
 from edgeprov.platforms.prerequisites import CMAKE, GIT, Prerequisite
+from edgeprov.sources.alternatives import TreeSources
 from edgeprov.sources.base import Source, SourceError, refuse_placeholder
 from edgeprov.sources.trees import GitSource
+from edgeprov.util.fields import AnyCase, Text, matching
 
 Backend = Literal["mge", "rknn"]
 
@@ -45,43 +50,53 @@ _JOBS = Edit(
     "NINJA_MAX_JOBS = JOBS",
     required=False,
 )
+_BuildFlag = Annotated[
+    Text, matching(rf"-D\w+={PLAIN_VALUE}", "a CMake definition such as -DNAME=ON, with no space")
+]
 
 
-def built(
-    backend: Backend,
-    sources: Sequence[Source] | None,
-    toolchain: Toolchain,
-    *,
-    patch_files: Sequence[Path],
-    flags: Sequence[str],
-) -> Build:
+class BuildOptions(Patchable):
+    backend: Annotated[Backend, AnyCase] = "mge"
+    """`mge` runs on the CPU. `rknn` is for Android, and needs a source that has that back end."""
+    sources: TreeSources | None = None
+    """Where to get MegEngine's source, with its submodules. The default is upstream's git."""
+    prebuilt: TreeSources | None = None
+    """A folder or archive of a finished build's install/lite, to use in place of a source. An
+    x86_64 board needs this."""
+    build_flags: Annotated[list[_BuildFlag], ShellWords] = Field(default=[])
+    """More CMake definitions, such as `-DMGE_ENABLE_LOGGING=OFF`. A value cannot hold a space."""
+
+
+def build(options: BuildOptions, toolchain: Toolchain) -> Build:
+    if options.prebuilt:
+        return _prebuilt(options.backend, options.prebuilt, toolchain)
     script = f"{_SCRIPTS}/cross_build_{toolchain.system}_arm_inference.sh"
-    abi, env, options = ANDROID_ABIS[toolchain.arch], {}, []
+    abi, env, flags = ANDROID_ABIS[toolchain.arch], {}, []
     if toolchain.ndk:
-        options.append("-DANDROID_NATIVE_API_LEVEL=24")
-        if backend == "rknn":
-            options.append("-DLITE_BUILD_WITH_RKNPU=ON")
+        flags.append("-DANDROID_NATIVE_API_LEVEL=24")
+        if options.backend == "rknn":
+            flags.append("-DLITE_BUILD_WITH_RKNPU=ON")
         env["NDK_ROOT"] = f"$WORK/{toolchain.ndk.link}"
     elif toolchain.arch == "armhf":
         abi += "-hardfp"
-    if options or flags:
-        env["EXTRA_CMAKE_ARGS"] = " ".join([*options, *flags])
+    if flags or options.build_flags:
+        env["EXTRA_CMAKE_ARGS"] = " ".join([*flags, *options.build_flags])
     installed = f"{SOURCE}/build_dir/*/*/Release/install/lite"
     return Upstream(
-        sources=sources or [_UPSTREAM],
+        sources=options.sources or [_UPSTREAM],
         setting="edgeprov_megengine_lite_sources",
         relies_on={script: [abi, "EXTRA_CMAKE_ARGS"], "third_party/flatbuffers/CMakeLists.txt": []},
         edits=[_JOBS],
         commands=[Command(("bash", script, "-a", abi), env, SOURCE)],
         products={f"{installed}/include/*": "include", f"{installed}/lib/*/{_LIBRARY}": "lib"},
-        check=lambda tree: _require(backend, tree / "lite/src", b"rknn_api.h"),
-        patch_files=patch_files,
-        cmake_flags=flags,
+        check=lambda tree: _require(options.backend, tree / "lite/src", b"rknn_api.h"),
+        patch_files=options.patches,
+        cmake_flags=options.build_flags,
         license=_LICENSE,
     ).build(_NAME, _TITLE, toolchain.with_packages(*_TOOLS))
 
 
-def prebuilt(backend: Backend, archives: Sequence[Source], toolchain: Toolchain) -> Build:
+def _prebuilt(backend: Backend, archives: Sequence[Source], toolchain: Toolchain) -> Build:
     def find(tree: Path) -> Path:
         libraries = sorted(tree.glob(f"lib/**/{_LIBRARY}"))
         if len(libraries) != 1 or not (tree / "include/lite-c/network_c.h").is_file():

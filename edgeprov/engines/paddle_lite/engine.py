@@ -1,12 +1,11 @@
 """Paddle Lite, on its OpenCL back end."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import Field
 
 from edgeprov.builds.toolchain import Toolchain
-from edgeprov.engines.base import Engine, OpenClLookup, Target
+from edgeprov.engines.base import Engine, OpenClLookup
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.paddle_lite import conversion, recipe, smoke
@@ -40,9 +39,6 @@ class PaddleLite(PaddleLiteOptions, Engine):
 
     def input_file(self, model: Model, sample: Path) -> tuple[str, bytes]:
         return conversion.INPUT, conversion.input_text(sample).encode()
-
-    def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
-        return self.option_conflicts(target.arch, target.system)
 
     def known_failure(self, arch: Arch, system: System) -> str | None:
         if (arch, system) != ("armhf", "linux"):

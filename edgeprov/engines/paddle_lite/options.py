@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from edgeprov.engines.base import Target
 from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.platforms.arch import SYSTEM_NAMES, Arch, System
 from edgeprov.sources.alternatives import TreeSources
@@ -68,7 +69,9 @@ class PaddleLiteOptions(Patchable):
     def is_full(self, arch: Arch) -> bool:
         return self.publish == "full" or arch == "x86_64"
 
-    def option_conflicts(self, arch: Arch, system: System) -> Iterator[tuple[str, str]]:
+    def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
+        arch = target.arch
+        system = target.system
         if arch not in _ARCHES[system]:
             arches = " and ".join(_ARCHES[system])
             cause = f"On {SYSTEM_NAMES[system]}, the engine is built for {arches}, not {arch}."

@@ -1,7 +1,6 @@
 """Rockchip's NPUs, through the RKNN runtime."""
 
 import dataclasses
-from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import Field
@@ -14,7 +13,7 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import smoke_program
-from edgeprov.engines.base import Accelerator, Engine, Hardware, Target
+from edgeprov.engines.base import Accelerator, Engine, Hardware
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.rknn import recipe, versions
@@ -40,9 +39,6 @@ class Rknn(RknnOptions, Engine):
     @property
     def accelerator(self) -> Accelerator:
         return "npu"
-
-    def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
-        return self.option_conflicts(target)
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         library, network = recipe.build(self.sources, toolchain), self._network(model)

@@ -58,7 +58,7 @@ class RknnOptions(StrictModel):
     prealloc: bool = False
     """Give the runtime preallocated buffers for its outputs."""
 
-    def option_conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
+    def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         if target.arch == "x86_64":
             yield "", "The runtime is for Arm only. Give a virtual board an Arm edgeprov_arch."
         if not self.platform:

@@ -13,7 +13,6 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import base, ssd
 from edgeprov.engines.base import Engine, Target
-from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.tengine import recipe
@@ -21,8 +20,6 @@ from edgeprov.models.declaration import ModelNames
 from edgeprov.models.file_names import FOLDER, PICTURE
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import System
-from edgeprov.sources.alternatives import TreeSources
-from edgeprov.util.fields import Text, matching
 
 _ON_GPU = (
     "Convolution",
@@ -45,12 +42,9 @@ _FALLBACK_PATTERNS = (
 )
 _OPTIONS = {"GPU_CONCAT": "gpu_concat", "ACL_FP16": "acl_fp16", "ACL_NHWC": "acl_nhwc"}
 _OFF = ("", "0", "n", "no", "off", "false")
-_BuildFlag = Annotated[
-    Text, matching(rf"\w+={PLAIN_VALUE}( {PLAIN_VALUE})*", "a setting such as BUILD_TOOLS=n")
-]
 
 
-class Tengine(Patchable, Engine):
+class Tengine(recipe.BuildOptions, Engine):
     display_name = "Tengine"
     formats = ("caffe",)
     detects = True
@@ -58,12 +52,6 @@ class Tengine(Patchable, Engine):
 
     model: ModelNames = Field(default=["mobilenet_ssd"])
     """The models to install and test: one name or a list. Each is a Caffe MobileNet-SSD."""
-    sources: TreeSources | None = None
-    """Where to get the source. The default is upstream's git, at a commit of release 1.12."""
-    acl_sources: TreeSources | None = None
-    """Where to get the source of Compute Library 19.02, which Tengine links."""
-    build_flags: Annotated[list[_BuildFlag], ShellWords] = Field(default=[])
-    """More settings for the configuration of `linux_build.sh`, such as `CONFIG_OPT_CFLAGS=-O3`."""
     gpu_concat: bool = False
     """GPU_CONCAT: run Concat on the GPU. MobileNet-SSD needs it off."""
     acl_fp16: bool = True
@@ -99,13 +87,7 @@ class Tengine(Patchable, Engine):
                 yield option, cause
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        built = recipe.build(
-            self.sources,
-            self.acl_sources,
-            toolchain,
-            patch_files=self.patches,
-            flags=self.build_flags,
-        )
+        built = recipe.build(self, toolchain)
         network = self._model(model)
         program = [f"{built.name}/bin/MSSD", "-p", f"{network.name}/{ssd.PROTOTXT}"]
         program += ["-m", f"{network.name}/{ssd.CAFFEMODEL}", "-i", f"{network.name}/{PICTURE}"]

@@ -1,8 +1,9 @@
 """Classic Tengine's build, by upstream's scripts. This project has never run it."""
 
 import shlex
-from collections.abc import Sequence
-from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import SOURCE
@@ -11,10 +12,12 @@ from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Edit, Upstream
 from edgeprov.engines.acl import recipe
 from edgeprov.engines.acl.releases import AclRelease
+from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.platforms.arch import TRIPLES
 from edgeprov.platforms.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC, Prerequisite
-from edgeprov.sources.base import Source
+from edgeprov.sources.alternatives import TreeSources
 from edgeprov.sources.trees import GitSource
+from edgeprov.util.fields import Text, matching
 
 # Earlier commits keep the GPU driver in a submodule, and later ones lack linux_build.sh or MSSD.
 _SOURCES = [
@@ -57,20 +60,23 @@ _EDITS = [
         for switch in [f"set( CONFIG_{reader}_SERIALIZER"]
     ),
 ]
+_BuildFlag = Annotated[
+    Text, matching(rf"\w+={PLAIN_VALUE}( {PLAIN_VALUE})*", "a setting such as BUILD_TOOLS=n")
+]
 
 
-def build(
-    sources: Sequence[Source] | None,
-    acl_sources: Sequence[Source] | None,
-    toolchain: Toolchain,
-    *,
-    patch_files: Sequence[Path],
-    flags: Sequence[str],
-) -> Build:
-    acl = recipe.private_copy(_ACL, acl_sources, toolchain, "edgeprov_tengine_acl_sources")
-    settings = {
-        "ARCH_TYPE": "Arm64" if toolchain.arch == "arm64" else "Arm32",
-    }
+class BuildOptions(Patchable):
+    sources: TreeSources | None = None
+    """Where to get the source. The default is upstream's git, at a commit of release 1.12."""
+    acl_sources: TreeSources | None = None
+    """Where to get the source of Compute Library 19.02, which Tengine links."""
+    build_flags: Annotated[list[_BuildFlag], ShellWords] = Field(default=[])
+    """More settings for the configuration of `linux_build.sh`, such as `CONFIG_OPT_CFLAGS=-O3`."""
+
+
+def build(options: BuildOptions, toolchain: Toolchain) -> Build:
+    acl = recipe.private_copy(_ACL, options.acl_sources, toolchain, "edgeprov_tengine_acl_sources")
+    settings = {"ARCH_TYPE": "Arm64" if toolchain.arch == "arm64" else "Arm32"}
     if not toolchain.native:
         settings["CROSS_COMPILE"] = toolchain.prefix
     settings |= {
@@ -83,7 +89,8 @@ def build(
     }
     kind = "native" if toolchain.native else "cross"
     config = f"default_config/{settings['ARCH_TYPE'].lower()}_linux_{kind}.config"
-    settings |= {name: shlex.quote(value) for name, value in (f.split("=", 1) for f in flags)}
+    for name, value in (flag.split("=", 1) for flag in options.build_flags):
+        settings[name] = shlex.quote(value)
     # Warnings stay on: a function without its `return` can crash when GCC 8 or newer optimises it.
     cxx_flags = [*_ACL.forced_includes, "-include", "functional", "-fpermissive"]
     compile_example = [toolchain.cxx, "-std=c++11", "-O2", *cxx_flags]
@@ -92,7 +99,7 @@ def build(
     compile_example += ["-pthread", "-o", "MSSD"]
     own_libraries = ("tengine", "hclcpu", "caffe-serializer", "acl_opencl")
     return Upstream(
-        sources=sources or _SOURCES,
+        sources=options.sources or _SOURCES,
         setting="edgeprov_tengine_sources",
         relies_on={
             "linux_build.sh": list(settings),
@@ -125,6 +132,6 @@ def build(
             **recipe.private_products(acl),
         },
         runtime=["libprotobuf.so"],
-        patch_files=patch_files,
+        patch_files=options.patches,
         license="Apache-2.0",
     ).build("tengine", "Tengine", toolchain.with_packages(*_TOOLS, libraries=(PROTOBUF,)), (acl,))

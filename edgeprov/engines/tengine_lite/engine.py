@@ -14,7 +14,6 @@ from edgeprov.builds.tool_versions import ToolVersions
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import base, ssd
 from edgeprov.engines.base import Engine, Target
-from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.tengine_lite import recipe
@@ -22,9 +21,7 @@ from edgeprov.models.declaration import ModelNames
 from edgeprov.models.file_names import FOLDER, PICTURE
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import System
-from edgeprov.sources.alternatives import FileSources, TreeSources
 from edgeprov.util.errors import EdgeprovError
-from edgeprov.util.fields import AnyCase
 
 _TMFILE = "model.tmfile"
 _ON_BOTH = (
@@ -54,7 +51,7 @@ _FALLBACK_PATTERNS = (
 _CONVERTER_ERROR = re.compile(r"^.*(file: .* failed|Could not open|cannot find save).*$", re.M)
 
 
-class TengineLite(Patchable, Engine):
+class TengineLite(recipe.BuildOptions, Engine):
     display_name = "Tengine Lite"
     formats = ("caffe",)
     detects = True
@@ -62,18 +59,6 @@ class TengineLite(Patchable, Engine):
 
     model: ModelNames = Field(default=["mobilenet_ssd"])
     """The models to install and test: one name or a list. Each is a Caffe MobileNet-SSD."""
-    backend: Annotated[recipe.Backend, AnyCase] = "acl"
-    """The GPU back end. `acl` uses a private Compute Library 20.05, and is for Arm only. `opencl`
-    uses Tengine's own kernels, and needs an OpenCL device of the GPU type."""
-    sources: TreeSources | None = None
-    """Where to get the source. The default is upstream's git, at a commit of `tengine-lite`."""
-    acl_sources: TreeSources | None = None
-    """Where to get the source of Compute Library 20.05, which the `acl` back end links."""
-    cmake: FileSources | None = None
-    """A wheel of PyPI's `cmake`, as `url` or `file` sources. By default, builds for Ubuntu 18.04
-    download one, and other builds use their release's CMake."""
-    build_flags: CmakeFlags = Field(default=[])
-    """More CMake definitions, such as `-DTENGINE_DEBUG_TIME=ON`."""
     threads: Annotated[int, Field(ge=1)] = 1
     """The number of CPU threads in the smoke test."""
 
@@ -91,19 +76,10 @@ class TengineLite(Patchable, Engine):
         yield from ssd.conflicts(target.model)
 
     def oldest_tools(self, toolchain: Toolchain) -> ToolVersions:
-        has_own_cmake = self.cmake or recipe.cmake_for_an_old_release(toolchain)
-        return ToolVersions() if has_own_cmake else recipe.OLDEST_TOOLS
+        return ToolVersions() if self.cmake_wheels(toolchain) else recipe.OLDEST_TOOLS
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        built = recipe.library(
-            self.backend,
-            self.sources,
-            self.acl_sources,
-            self.cmake,
-            toolchain,
-            patch_files=self.patches,
-            flags=self.build_flags,
-        )
+        built = recipe.library(self, toolchain)
         network = self._model(model, toolchain)
         program = f"{built.name}/bin/{recipe.EXAMPLE}"
         arguments = ("-m", f"{network.name}/{_TMFILE}", "-i", f"{network.name}/{PICTURE}")
@@ -119,7 +95,7 @@ class TengineLite(Patchable, Engine):
         )
 
     def _model(self, model: Model, toolchain: Toolchain) -> Build:
-        converter = recipe.converter(self.sources, self.patches, toolchain.controller)
+        converter = recipe.converter(self, toolchain.controller)
         on_gpu = _ON_GPU[self.backend]
         argv = [f"{converter.name}/bin/convert_tool", "-f", "caffe", "-p", ssd.PROTOTXT]
         argv += ["-m", f"{FOLDER}/{ssd.CAFFEMODEL}", "-o", f"out/{_TMFILE}"]

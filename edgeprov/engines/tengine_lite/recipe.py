@@ -1,8 +1,9 @@
 """Tengine Lite's builds, by upstream's CMake files. This project has never run them."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from edgeprov.builds import cmake
 from edgeprov.builds.command import Command
@@ -13,10 +14,13 @@ from edgeprov.builds.toolchain import Controller, Toolchain
 from edgeprov.builds.upstream import Edit, Upstream
 from edgeprov.engines.acl import recipe as acl_recipe
 from edgeprov.engines.acl.releases import AclRelease
+from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.platforms.arch import TRIPLES
 from edgeprov.platforms.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC
-from edgeprov.sources.base import PinnedFile, Source
+from edgeprov.sources.alternatives import FileSources, TreeSources
+from edgeprov.sources.base import PinnedFile
 from edgeprov.sources.trees import GitSource
+from edgeprov.util.fields import AnyCase
 
 Backend = Literal["acl", "opencl"]
 
@@ -81,17 +85,29 @@ _KEEP_BATCH_NORM_FACTOR = Edit(
 )
 
 
-def library(
-    backend: Backend,
-    sources: Sequence[Source] | None,
-    acl_sources: Sequence[Source] | None,
-    cmake_wheels: Sequence[PinnedFile] | None,
-    toolchain: Toolchain,
-    *,
-    patch_files: Sequence[Path],
-    flags: Sequence[str],
-) -> Build:
-    options = _COMMON | {f"TENGINE_ENABLE_{backend.upper()}": "ON"}
+class BuildOptions(Patchable):
+    backend: Annotated[Backend, AnyCase] = "acl"
+    """The GPU back end. `acl` uses a private Compute Library 20.05, and is for Arm only. `opencl`
+    uses Tengine's own kernels, and needs an OpenCL device of the GPU type."""
+    sources: TreeSources | None = None
+    """Where to get the source. The default is upstream's git, at a commit of `tengine-lite`."""
+    acl_sources: TreeSources | None = None
+    """Where to get the source of Compute Library 20.05, which the `acl` back end links."""
+    cmake: FileSources | None = None
+    """A wheel of PyPI's `cmake`, as `url` or `file` sources. By default, builds for Ubuntu 18.04
+    download one, and other builds use their release's CMake."""
+    build_flags: CmakeFlags = Field(default=[])
+    """More CMake definitions, such as `-DTENGINE_DEBUG_TIME=ON`."""
+
+    def cmake_wheels(self, toolchain: Toolchain) -> Sequence[PinnedFile]:
+        """Return the user's CMake, or PyPI's for the machine if the toolchain's own is too old."""
+        wheel = cmake.WHEELS.get((toolchain.host or toolchain.controller).arch)
+        return self.cmake or ([wheel] if wheel and OLDEST_TOOLS.lack_in(toolchain) else [])
+
+
+def library(options: BuildOptions, toolchain: Toolchain) -> Build:
+    backend = options.backend
+    settings = _COMMON | {f"TENGINE_ENABLE_{backend.upper()}": "ON"}
     relies_on: dict[str, list[str]] = {f"examples/{EXAMPLE}.c": ["detect result num"]}
     programs = [EXAMPLE, f"{EXAMPLE}_{backend}"]
     products = {
@@ -102,12 +118,13 @@ def library(
     }
     if not toolchain.native:
         file = f"toolchains/{TRIPLES[toolchain.arch]}.toolchain.cmake"
-        options["CMAKE_TOOLCHAIN_FILE"], relies_on[file] = f"$WORK/{SOURCE}/{file}", []
+        settings["CMAKE_TOOLCHAIN_FILE"], relies_on[file] = f"$WORK/{SOURCE}/{file}", []
 
     needs, first = [], []
     if backend == "acl":
         setting = "edgeprov_tengine_lite_acl_sources"
-        needs.append(acl := acl_recipe.private_copy(_ACL, acl_sources, toolchain, setting))
+        acl = acl_recipe.private_copy(_ACL, options.acl_sources, toolchain, setting)
+        needs.append(acl)
         first.append(Command(("mkdir", "-p", f"{SOURCE}/3rdparty/acl")))
         first.append(Command(("cp", "-R", f"{acl.name}/.", f"{SOURCE}/3rdparty/acl")))
         relies_on["source/device/acl/CMakeLists.txt"] = ["3rdparty/acl"]
@@ -118,66 +135,57 @@ def library(
         # libOpenCL.so, which a generation gives to the board's driver and to the witness.
         empty = (toolchain.cc, "-shared", "-x", "c", "/dev/null", "-Wl,-soname,libOpenCL.so")
         first.append(Command((*empty, "-o", "libOpenCL.so")))
-        options["OpenCL_LIBRARY"] = "$WORK/libOpenCL.so"
-        options["OpenCL_INCLUDE_DIR"] = f"$WORK/{SOURCE}/source/device/opencl/include"
-        options["CMAKE_SHARED_LINKER_FLAGS"] = "-Wl,--no-as-needed"
-        options["CMAKE_EXE_LINKER_FLAGS"] = "-Wl,--allow-shlib-undefined"
+        settings["OpenCL_LIBRARY"] = "$WORK/libOpenCL.so"
+        settings["OpenCL_INCLUDE_DIR"] = f"$WORK/{SOURCE}/source/device/opencl/include"
+        settings["CMAKE_SHARED_LINKER_FLAGS"] = "-Wl,--no-as-needed"
+        settings["CMAKE_EXE_LINKER_FLAGS"] = "-Wl,--allow-shlib-undefined"
 
     env = {}
-    if wheels := cmake_wheels or cmake_for_an_old_release(toolchain):
+    if wheels := options.cmake_wheels(toolchain):
         needs.append(cmake.build(wheels, "edgeprov_tengine_lite_cmake"))
         env["PATH"] = f"$WORK/{cmake.FOLDER}:$PATH"
     return Upstream(
-        sources=sources or _SOURCES,
+        sources=options.sources or _SOURCES,
         setting=_SETTING,
-        relies_on=relies_on | _declared(options),
+        relies_on=relies_on | _declared(settings),
         edits=_EDITS[backend],
-        commands=[*first, *_configure_and_make(options, programs, env, flags)],
+        commands=[*first, *_configure_and_make(settings, programs, env, options.build_flags)],
         products=products,
         runtime=["libgomp.so.1"],
-        patch_files=patch_files,
-        cmake_flags=flags,
+        patch_files=options.patches,
+        cmake_flags=options.build_flags,
         license="Apache-2.0",
     ).build("tengine_lite", "Tengine Lite", toolchain.with_packages(CMAKE, MAKE), tuple(needs))
 
 
-def converter(
-    sources: Sequence[Source] | None, patch_files: Sequence[Path], controller: Controller
-) -> Build:
+def converter(options: BuildOptions, controller: Controller) -> Build:
     """Describe the converter's build. It runs on the controller, and serves every board."""
-    options = _COMMON | {"TENGINE_BUILD_CONVERT_TOOL": "ON", "TENGINE_BUILD_EXAMPLES": "OFF"}
+    settings = _COMMON | {"TENGINE_BUILD_CONVERT_TOOL": "ON", "TENGINE_BUILD_EXAMPLES": "OFF"}
     own = Toolchain(controller.arch, controller=controller)
     toolchain = own.with_packages(CMAKE, MAKE, PROTOC, libraries=(PROTOBUF,))
     return Upstream(
-        sources=sources or _SOURCES,
+        sources=options.sources or _SOURCES,
         setting=_SETTING,
-        relies_on=_declared(options) | {_KEEP_BATCH_NORM_FACTOR.file: []},
+        relies_on=_declared(settings) | {_KEEP_BATCH_NORM_FACTOR.file: []},
         edits=[_KEEP_BATCH_NORM_FACTOR],
-        commands=_configure_and_make(options, ["convert_tool"], {}),
+        commands=_configure_and_make(settings, ["convert_tool"], {}),
         products={f"{SOURCE}/build/tools/convert_tool/convert_tool": "bin"},
         runtime=["libprotobuf.so"],
-        patch_files=patch_files,
+        patch_files=options.patches,
         license="Apache-2.0",
     ).build("tengine_lite-converter", "Tengine Lite's converter", toolchain)
 
 
-def cmake_for_an_old_release(toolchain: Toolchain) -> list[PinnedFile]:
-    """Return a CMake wheel if the toolchain's own is too old, and PyPI has one for its machine."""
-    too_old = OLDEST_TOOLS.lack_in(toolchain)
-    wheel = cmake.WHEELS.get((toolchain.host or toolchain.controller).arch)
-    return [wheel] if too_old and wheel else []
-
-
-def _declared(options: dict[str, str]) -> dict[str, list[str]]:
+def _declared(settings: dict[str, str]) -> dict[str, list[str]]:
     """Require that the source knows each option. CMake only warns about an unknown one."""
-    return {"CMakeLists.txt": [name for name in options if name.startswith("TENGINE_")]}
+    return {"CMakeLists.txt": [name for name in settings if name.startswith("TENGINE_")]}
 
 
 def _configure_and_make(
-    options: dict[str, str], targets: list[str], env: dict[str, str], flags: Sequence[str] = ()
+    settings: dict[str, str], targets: list[str], env: dict[str, str], flags: Sequence[str] = ()
 ) -> list[Command]:
     """Return the commands that build only these targets. `make install` would build much more."""
-    definitions = [f"-D{name}={value}" for name, value in options.items()]
+    definitions = [f"-D{name}={value}" for name, value in settings.items()]
     return [
         Command(("cmake", "-S", ".", "-B", "build", *definitions, *flags), env, SOURCE),
         Command(("make", "-C", "build", "-j$JOBS", *targets), cwd=SOURCE),

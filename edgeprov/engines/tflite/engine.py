@@ -14,7 +14,6 @@ from edgeprov.builds.tool_versions import ToolVersions
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import smoke_program
 from edgeprov.engines.base import Engine, Target
-from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.engine_setup import KERNELS, EngineSetup, toolchain_evidence
 from edgeprov.engines.output import Inference, RunOutput, Split
 from edgeprov.engines.records import Records
@@ -22,17 +21,10 @@ from edgeprov.engines.tflite import log, python_binding, recipe
 from edgeprov.engines.tflite import model as tflite_model
 from edgeprov.models.declaration import ModelNames
 from edgeprov.models.model import Model
-from edgeprov.sources.alternatives import FileSources, TreeSources
-from edgeprov.util.fields import AnyCase, BoardPath, Text, unknown_name
+from edgeprov.sources.alternatives import FileSources
+from edgeprov.util.fields import AnyCase, BoardPath, Text
 
-_AARS = {"runtime_aar": "tensorflow-lite", "delegate_aar": "tensorflow-lite-gpu"}
 _TESTED = {("x86_64", None), ("arm64", "bullseye")}
-
-
-def _dependency(name: str) -> str:
-    if name not in recipe.dependencies():
-        raise ValueError(unknown_name("dependency", name, recipe.dependencies()))
-    return name
 
 
 def _python(version: str) -> str:
@@ -42,7 +34,7 @@ def _python(version: str) -> str:
     return version
 
 
-class Tflite(Patchable, Engine):
+class Tflite(recipe.BuildOptions, Engine):
     display_name = "TensorFlow Lite"
     has_been_run = True
     formats = ("tflite", "onnx")
@@ -57,24 +49,6 @@ class Tflite(Patchable, Engine):
 
     model: ModelNames = Field(default=["resnet18"])
     """The models to install and test: one name or a list. Each is an ONNX or .tflite model."""
-    sources: TreeSources | None = None
-    """Where to get the source of TensorFlow 2.14. The default is Debian's tarball, and then
-    upstream's git."""
-    dependencies: dict[Annotated[Text, AnyCase, AfterValidator(_dependency)], TreeSources] = Field(
-        default={}
-    )
-    """Other sources for the dependencies in edgeprov/engines/tflite/dependencies.yml. By default
-    they come from Debian's archive."""
-    build_flags: CmakeFlags = Field(default=[])
-    """More CMake definitions, such as `-DTFLITE_ENABLE_RUY=ON`."""
-    xnnpack: bool = True
-    """Build XNNPACK, the fast CPU back end. It runs what the GPU delegate leaves, and the test on
-    the CPU alone. It does not apply to Android's libraries."""
-    runtime_aar: FileSources | None = None
-    """Maven Central's tensorflow-lite-2.14.0.aar, as `url` or `file` sources. Android needs it.
-    You must give its hash, because this project has never had the file."""
-    delegate_aar: FileSources | None = None
-    """Maven Central's tensorflow-lite-gpu-2.14.0.aar, in the same form. Android needs it."""
     min_delegated: Annotated[int, Field(ge=1, le=100)] = 90
     """The smoke test fails if the GPU delegate takes a smaller percentage of the graph's nodes."""
     cpu_fallback: bool = False
@@ -112,7 +86,7 @@ class Tflite(Patchable, Engine):
         return tflite_model.input_file(model, sample)
 
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
-        for option, name in _AARS.items():
+        for option, name in recipe.AARS.items():
             if target.system == "android" and not getattr(self, option):
                 url = (
                     f"https://repo1.maven.org/maven2/org/tensorflow/{name}/2.14.0/{name}-2.14.0.aar"
@@ -128,19 +102,8 @@ class Tflite(Patchable, Engine):
         return ToolVersions() if toolchain.ndk else cmake.OLDEST_TOOLS
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        sources, network = self.sources or recipe.SOURCES, tflite_model.build(model)
-        if toolchain.system == "android":
-            aars = {f"edgeprov_tflite_{option}": getattr(self, option) for option in _AARS}
-            built = recipe.from_aars(sources, aars, toolchain)
-        else:
-            built = recipe.built(
-                sources,
-                self.dependencies,
-                toolchain,
-                xnnpack=self.xnnpack,
-                patch_files=self.patches,
-                flags=self.build_flags,
-            )
+        built = recipe.build(self, toolchain)
+        network = tflite_model.build(model)
         links = [f"-l{name}" for name in recipe.LIBRARIES[toolchain.system]]
         source = Path(__file__).with_name("smoke.c")
         program = smoke_program.build(source, "TensorFlow Lite", toolchain, built, links)

@@ -5,9 +5,10 @@ import shutil
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
+from pydantic import AfterValidator, Field
 
 from edgeprov.builds import cmake
 from edgeprov.builds.context import BuildContext
@@ -15,14 +16,17 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Upstream, require
+from edgeprov.engines.build_options import CmakeFlags, Patchable
 from edgeprov.engines.tflite import corrections, edits
 from edgeprov.platforms.arch import ANDROID_ABIS, Arch
 from edgeprov.platforms.prerequisites import CMAKE, MAKE, Prerequisite
-from edgeprov.sources.base import PinnedFile, Source
+from edgeprov.sources.alternatives import FileSources, TreeSources
+from edgeprov.sources.base import Source
 from edgeprov.sources.debian import DebianSource
 from edgeprov.sources.trees import GitSource
 from edgeprov.util import file_types
 from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.fields import AnyCase, Text, unknown_name
 
 VERSION = "2.14.1"
 SOURCES: list[Source] = [
@@ -37,6 +41,8 @@ SOURCES: list[Source] = [
         commit="99d80a9e254c9df7940b2902b14d15914dbbbcd9",
     ),
 ]
+AARS = {"runtime_aar": "tensorflow-lite", "delegate_aar": "tensorflow-lite-gpu"}
+"""Each option that gives an AAR, with that AAR's name on Maven Central."""
 LIBRARIES = {
     "linux": ["tensorflowlite"],
     "android": ["tensorflowlite_jni", "tensorflowlite_gpu_jni"],
@@ -71,24 +77,48 @@ def material(name: str, own: Mapping[str, Sequence[Source]], arch: Arch) -> Mate
     return Material(name, entry["license"], sources=own.get(name) or [usual])
 
 
-def built(
-    sources: Sequence[Source],
-    own: Mapping[str, Sequence[Source]],
-    toolchain: Toolchain,
-    *,
-    xnnpack: bool,
-    patch_files: Sequence[Path],
-    flags: Sequence[str],
-) -> Build:
+def _dependency(name: str) -> str:
+    if name not in dependencies():
+        raise ValueError(unknown_name("dependency", name, dependencies()))
+    return name
+
+
+_Dependency = Annotated[Text, AnyCase, AfterValidator(_dependency)]
+
+
+class BuildOptions(Patchable):
+    sources: TreeSources | None = None
+    """Where to get the source of TensorFlow 2.14. The default is Debian's tarball, and then
+    upstream's git."""
+    dependencies: dict[_Dependency, TreeSources] = Field(default={})
+    """Other sources for the dependencies in edgeprov/engines/tflite/dependencies.yml. By default
+    they come from Debian's archive."""
+    build_flags: CmakeFlags = Field(default=[])
+    """More CMake definitions, such as `-DTFLITE_ENABLE_RUY=ON`."""
+    xnnpack: bool = True
+    """Build XNNPACK, the fast CPU back end. It runs what the GPU delegate leaves, and the test on
+    the CPU alone. It does not apply to Android's libraries."""
+    runtime_aar: FileSources | None = None
+    """Maven Central's tensorflow-lite-2.14.0.aar, as `url` or `file` sources. Android needs it.
+    You must give its hash, because this project has never had the file."""
+    delegate_aar: FileSources | None = None
+    """Maven Central's tensorflow-lite-gpu-2.14.0.aar, in the same form. Android needs it."""
+
+
+def build(options: BuildOptions, toolchain: Toolchain) -> Build:
+    if toolchain.system == "android":
+        return _from_aars(options, toolchain)
+
     def finish(ctx: BuildContext) -> None:
         _install_headers(ctx)
         shutil.copytree(ctx.folder / "flatbuffers/include", ctx.out / "include", dirs_exist_ok=True)
 
-    options = {"TFLITE_ENABLE_GPU": "ON", "TFLITE_ENABLE_XNNPACK": "ON" if xnnpack else "OFF"}
+    xnnpack = options.xnnpack
+    switches = {"TFLITE_ENABLE_GPU": "ON", "TFLITE_ENABLE_XNNPACK": "ON" if xnnpack else "OFF"}
     names = [name for name in dependencies() if xnnpack or name not in _FOR_XNNPACK]
     tools = (CMAKE, MAKE, _PYTHON) if xnnpack else (CMAKE, MAKE)
     return Upstream(
-        sources=sources,
+        sources=options.sources or SOURCES,
         setting=_SETTING,
         relies_on={
             _VERSION_FILE: _SAME_RELEASE,
@@ -100,24 +130,21 @@ def built(
             *corrections.EDITS,
             *(edits.FOR_XNNPACK if xnnpack else []),
         ],
-        commands=cmake.commands(toolchain, "tensorflowlite", options, flags),
+        commands=cmake.commands(toolchain, "tensorflowlite", switches, options.build_flags),
         products={"build/libtensorflowlite.so": "lib"},
         files={name: (_HERE / name).read_text() for name in ("CMakeLists.txt", "ruy_support.cc")},
-        dependencies=[material(name, own, toolchain.arch) for name in names],
+        dependencies=[material(name, options.dependencies, toolchain.arch) for name in names],
         finish=finish,
-        patch_files=patch_files,
-        cmake_flags=flags,
+        patch_files=options.patches,
+        cmake_flags=options.build_flags,
         license=_LICENSE,
     ).build("tflite", f"{_TITLE} {VERSION}", toolchain.with_packages(*tools))
 
 
-def from_aars(
-    sources: Sequence[Source], aars: Mapping[str, Sequence[PinnedFile]], toolchain: Toolchain
-) -> Build:
-    """Take the libraries from AARs, which are keyed by their variables' names.
-
-    The AARs' headers are incomplete, so the headers come from the source.
-    """
+def _from_aars(options: BuildOptions, toolchain: Toolchain) -> Build:
+    """Take the libraries from AARs, and the headers from the source. The AARs' are incomplete."""
+    sources = options.sources or SOURCES
+    aars = {f"edgeprov_tflite_{option}": getattr(options, option) for option in AARS}
     abi = ANDROID_ABIS[toolchain.arch]
 
     def fetch_sources(ctx: BuildContext) -> list[Path]:
