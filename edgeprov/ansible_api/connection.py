@@ -1,6 +1,7 @@
 """Running a board's scripts over the connection of an Ansible task."""
 
 import functools
+import math
 import shlex
 from collections.abc import Callable
 from typing import IO, Any
@@ -10,13 +11,15 @@ from ansible.plugins.action import ActionBase
 
 from edgeprov.ansible_api import ssh_options
 from edgeprov.config.board import Board
-from edgeprov.transport import adb, host_keys, local
+from edgeprov.transport import adb, host_keys
 from edgeprov.transport.shell import ExtraLimits, Shell, printable
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 from edgeprov.util.streams import Stream
 from edgeprov.util.watchdog import Watchdog
 
 _LOSSLESS = "surrogateescape"
+_PATH_OVER_SSH = "/usr/local/bin:/usr/bin:/bin"
+"""The PATH that sshd gives. edgeprov's own would hide the board's python3 behind its own."""
 
 
 class TaskConnection:
@@ -109,7 +112,7 @@ class TaskConnection:
     def _prepare_local(self, command: str, seconds: float) -> str:
         # Without pipelining, Ansible gives sudo a terminal for its password, and drops the input.
         self._connection.set_option("pipelining", True)
-        return local.as_over_ssh(command, seconds)
+        return as_over_ssh(command, seconds)
 
     def _prefer_classic_sudo(self) -> None:
         """Avoid sudo-rs. It changes the password prompt, so Ansible would wait and time out."""
@@ -117,3 +120,13 @@ class TaskConnection:
         classic = "" if self._builder else self._classic_sudo()
         if classic and become and become.get_option("become_exe") == "sudo":
             become.set_option("become_exe", shlex.quote(classic))
+
+
+def as_over_ssh(command: str, seconds: float) -> str:
+    """Give a command the PATH that it has over ssh, and end all its processes after a time.
+
+    Over ssh, edgeprov can leave a hung command. Here it would wait for the command's output, and it
+    may not kill a process of root's.
+    """
+    limit = shlex.join(["timeout", "-s", "KILL", str(math.ceil(seconds) + 1)])
+    return f"env PATH={_PATH_OVER_SSH} {limit} {command}"

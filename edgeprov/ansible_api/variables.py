@@ -17,7 +17,7 @@ from ansible.module_utils.common.json import get_encoder
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
-from edgeprov.ansible_api import extra_vars, secret_settings, vault
+from edgeprov.ansible_api import extra_vars, vault
 from edgeprov.ansible_api.protocol import RESULT_VARIABLE, ROLE_VARIABLE
 from edgeprov.config.board import Board
 from edgeprov.config.host import BUILDERS, Host, Login, Variable
@@ -100,7 +100,7 @@ class _Reader:
             variable = Variable(None, place, unreadable=" ".join(str(error).split()))
         except TypeError:
             variable = Variable(None, place, unreadable="A value is not text. Put it in quotes.")
-        secret_settings.register(key, variable.value, trace)
+        vault.register_secrets(key, variable.value, trace)
         return variable
 
     def _place_of(self, key: str) -> str:

@@ -2,7 +2,9 @@
 
 import contextlib
 import io
+import os
 import shlex
+import shutil
 import subprocess
 import threading
 import time
@@ -15,10 +17,12 @@ from zipfile import BadZipFile
 
 import ansible_runner
 import psutil
+from pydantic import BaseModel
 
-from edgeprov.ansible_api import lab_copy
+from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.job import Job
 from edgeprov.ansible_api.protocol import CONTROLLER_VERSION, LOG_FILE
+from edgeprov.config import lockfile, tunings
 from edgeprov.transport.shell import printable
 from edgeprov.util import limits, private_text, run_log
 from edgeprov.util.errors import UnreachableError
@@ -52,7 +56,7 @@ class _WorkerOutput(io.RawIOBase):
 
 def run_on(worker: str, job: Job) -> str:
     """Run a job, and describe how it ended. A worker that does not finish it is unreachable."""
-    inventory = lab_copy.copy(job.lab, job.private / "project")
+    inventory = _copy_lab(job.lab, job.private / "project")
     original = job.lab.boards[0].inventory_dir.resolve()
     environment = {CONTROLLER_VERSION: version("edgeprov"), ORIGINAL_LAB: str(original)}
     environment[LOG_FILE] = _LOG
@@ -127,3 +131,34 @@ def _watched(
     finally:
         if hung.is_set():
             raise TimeoutError(f"It sent nothing for {output.timeout_s} seconds.")
+
+
+def _copy_lab(lab: Lab, destination: Path) -> Path:
+    """Copy what a worker needs of a lab's folder, and return the inventory's path in the copy."""
+    inventory = Path(os.path.normpath(lab.inventory))
+    folders = {Path(os.path.normpath(board.inventory_dir)) for board in lab.boards}
+    locks = {lockfile.path_for(folder) for folder in folders}
+    top = Path(os.path.commonpath([inventory, *(lock.parent for lock in locks)]))
+    wanted = {inventory, *locks, *map(tunings.folder_for, folders)}
+    wanted |= {folder / name for folder in folders for name in ("group_vars", "host_vars")}
+    wanted |= {base / "profiles" for folder in folders for base in (folder, folder.parent)}
+    named = _paths([[board.settings, dict(board.engines)] for board in lab.boards])
+    for base, paths in ((top, wanted), (top.resolve(), set(named))):
+        for path in (path for path in paths if path.is_relative_to(base) and path.exists()):
+            target = destination / path.relative_to(base)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                shutil.copytree(path, target, dirs_exist_ok=True)
+            else:
+                shutil.copy(path, target)
+    return inventory.relative_to(top)
+
+
+def _paths(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, BaseModel | dict):
+        yield from _paths(list(dict(value).values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _paths(item)

@@ -8,8 +8,8 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from edgeprov.board import boot_scripts, layout, records
-from edgeprov.board.heat import Heat
 from edgeprov.board.mounts import FileSystem
+from edgeprov.board.sensors import Heat
 from edgeprov.board.services import Service
 from edgeprov.engines.base import Npu
 from edgeprov.platforms.abi import Abi

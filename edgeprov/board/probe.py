@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from edgeprov.board import boot_scripts, identity, records, services
 from edgeprov.board.facts import MAINLINE_GPU_DRIVERS, Clock, ClockKind, Facts, Library, unit_hz
-from edgeprov.board.heat import Heat
 from edgeprov.board.mounts import FileSystem, MountTable
+from edgeprov.board.sensors import Heat
 from edgeprov.engines.base import Npu
 from edgeprov.platforms.abi import newest
 from edgeprov.platforms.arch import ANDROID_ABIS, Arch, bytes_of_dump, elf_arch_of_dump

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from edgeprov.board_tools.witness import device_type
-from edgeprov.engines.records import Records
+from edgeprov.engines.output import Records
 from edgeprov.transport.shell import ExtraLimits, Shell
 from edgeprov.util.private_text import PrivateArgument
 

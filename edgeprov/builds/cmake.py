@@ -1,17 +1,17 @@
 """CMake: its commands for a toolchain, and a current release for a machine whose own is too old."""
 
+import logging
 import re
 import shutil
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
-from edgeprov.builds.tool_versions import ToolVersions
-from edgeprov.builds.toolchain import Toolchain
+from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.platforms.arch import Arch
 from edgeprov.sources.base import PinnedFile
 from edgeprov.sources.files import UrlFile
@@ -41,6 +41,12 @@ _UNUSED = re.compile(
 _FOR_ARMHF = " -march=armv7-a -mfpu=neon-vfpv4 -mfp16-format=ieee"
 OLDEST_TOOLS = ToolVersions(gcc=8, cmake=(3, 16))
 """For `commands`, and for our CMakeLists.txt files. GCC 8 brought -ffile-prefix-map."""
+logger = logging.getLogger(__name__)
+
+_PROGRESS_STEPS = 20
+_PROGRESS_MARK = re.compile(r"^\[ *([0-9]+)(?:%|/([1-9][0-9]*))\] ", re.MULTILINE)
+"""Make starts a line with [ 45%], and Ninja with [12/300]."""
+_TAIL_CHARACTERS = 4096
 
 
 def commands(
@@ -98,3 +104,19 @@ def build(wheels: Sequence[PinnedFile], setting: str) -> Build:
 
     wheel = Material("CMake", "BSD-3-Clause", sources=wheels)
     return Build("cmake", "CMake", {"revision": 1}, make, fetch_sources=fetch, materials=(wheel,))
+
+
+def progress() -> Callable[[str], None]:
+    """Return a function that watches the output of CMake's build tools, and logs the progress."""
+    step_shown = 0
+
+    def watch(output: str) -> None:
+        nonlocal step_shown
+        if marks := _PROGRESS_MARK.findall(output[-_TAIL_CHARACTERS:]):
+            done, total = marks[-1]
+            percent = 100 * int(done) // int(total or 100)
+            if (step := percent * _PROGRESS_STEPS // 100) != step_shown:
+                step_shown = step
+                logger.info("compiling, %d%% done", percent)
+
+    return watch

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
-from edgeprov.builds import cmake, patches, private_libraries, progress
+from edgeprov.builds import cmake, patches, private_libraries
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext, CommandError
 from edgeprov.builds.recipe import Build
@@ -98,7 +98,7 @@ class Upstream:
                 toolchain.ndk.link_into(ctx.folder)
             outputs = []
             for command in commands:
-                outputs.append(ctx.run(command, progress.of_make()))
+                outputs.append(ctx.run(command, cmake.progress()))
                 cmake.require_used(self.cmake_flags, outputs[-1], ctx)
             ctx.executor.download([*self.products, f"out/{private_libraries.FOLDER}"])
             self._collect(ctx, "".join(outputs))

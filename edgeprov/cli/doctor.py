@@ -8,7 +8,7 @@ from edgeprov.cli.common import display, play
 from edgeprov.results.report import BoardReport, Report
 from edgeprov.results.summary import change_lines
 from edgeprov.steps.doctor import DoctorParams
-from edgeprov.util.text import sentences
+from edgeprov.util.errors import sentences
 
 
 def main(lab: Lab, options: PlayOptions, *, fix: bool, as_json: bool) -> int:

@@ -7,11 +7,10 @@ from pathlib import Path
 from edgeprov.builds.bundle import Bundle
 from edgeprov.builds.toolchain import Controller, Machine
 from edgeprov.config import builders
-from edgeprov.config.apps import App
 from edgeprov.config.lockfile import Lockfile
 from edgeprov.config.profiles import Profile
 from edgeprov.config.scope import FULL, Scope
-from edgeprov.config.settings import Settings
+from edgeprov.config.settings import App, Settings
 from edgeprov.config.tunings import Tuning
 from edgeprov.engines.base import Accelerator, Engine, Target
 from edgeprov.engines.registry import ENGINES
@@ -20,7 +19,7 @@ from edgeprov.models.model import Model
 from edgeprov.platforms.abi import Abi
 from edgeprov.platforms.arch import SYSTEM_NAMES, Arch, controller_arch
 from edgeprov.platforms.releases import own_codename
-from edgeprov.transport import adb, local
+from edgeprov.transport import adb
 from edgeprov.util.fields import unknown_name
 
 RUSTICL_RELEASE = "trixie"
@@ -62,7 +61,7 @@ class Board:
     @property
     def is_local(self) -> bool:
         """Whether edgeprov runs on the board itself."""
-        return self.connection in local.CONNECTIONS
+        return self.connection in ("local", "ansible.builtin.local", "ansible.legacy.local")
 
     @property
     def deployable(self) -> bool:

@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, Tag, ValidationInfo
 
 from edgeprov.builds.bundle import Bundle
 from edgeprov.builds.ndk import Ndk
-from edgeprov.config.apps import Apps
 from edgeprov.engines.registry import ENGINES
 from edgeprov.models.declaration import Declarations
 from edgeprov.platforms.arch import Arch, System
@@ -123,6 +122,11 @@ def _refuse_blank(value: object) -> object:
     return value
 
 
+def _stripped(value: object) -> object:
+    """Remove the line break with which a folded YAML block ends."""
+    return value.strip() if isinstance(value, str) else value
+
+
 def _whole_number_as_text(value: object) -> object:
     return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
@@ -141,6 +145,27 @@ _PublicKey = Annotated[HostKey, AfterValidator(_without_comment)]
 _TaskFile = Annotated[LocalPath, AfterValidator(_task_file)]
 _Name = Annotated[Text, AfterValidator(_variable_name)]
 _Value = Annotated[Text, BeforeValidator(_whole_number_as_text, json_schema_input_type=str | int)]
+_ShellCommand = Annotated[Text, BeforeValidator(_stripped), matching(".+", "a command")]
+_AppName = Annotated[
+    Text,
+    matching(
+        "[A-Za-z0-9][A-Za-z0-9_-]{0,39}",
+        "a name of up to 40 letters, digits, dashes or underscores",
+    ),
+]
+
+
+class App(StrictModel):
+    # The path need not exist yet, because `sdk` reads the inventory before the app is compiled.
+    files: Annotated[Path, AfterValidator(absolute)]
+    """A program or a folder on the controller. It becomes the generation's folder apps/NAME."""
+    check: _ShellCommand | None = None
+    """A shell command that must succeed in a new generation, before that goes live."""
+    service: _ShellCommand | None = None
+    """A shell command that runs from each boot on, and is restarted if it exits."""
+    stay_up: Annotated[int, Field(ge=1, le=3600)] = 10
+    """For how many seconds the service must run after a switch. If it exits sooner, the previous
+    generation goes live again."""
 
 
 class DriverPackage(StrictModel):
@@ -221,7 +246,7 @@ class Settings(StrictModel):
     libmali."""
     models: Declarations = Field(default={})
     """Your own models by name, and changes to the built-in ones."""
-    apps: Apps = Field(default={})
+    apps: dict[_AppName, App] = Field(default={})
     """Your own applications by name. Each has `files`, and may have `check`, `service` and
     `stay_up`."""
     smoke_runs: Annotated[int, Field(ge=1, le=10_000)] = 10

@@ -13,9 +13,9 @@ from edgeprov.config.problems import InvalidLabError, Problem, explain
 from edgeprov.engines.registry import ENGINES
 from edgeprov.sources.files import LocalFile
 from edgeprov.util import documents
+from edgeprov.util.errors import sentences
 from edgeprov.util.fields import StrictModel, Text, unknown_name
 from edgeprov.util.hashing import fingerprint
-from edgeprov.util.text import sentences
 
 _HEADING = (
     "# Written by `edgeprov tune`. `edgeprov provision` applies it to boards that are alike.\n"

@@ -19,7 +19,7 @@ from edgeprov.doctor import (
 )
 from edgeprov.doctor.context import CheckContext
 from edgeprov.doctor.findings import Finding, Result
-from edgeprov.util.text import sentences
+from edgeprov.util.errors import sentences
 
 Check = Callable[[CheckContext], Result | None]
 Chain = dict[str, Check]

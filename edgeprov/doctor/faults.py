@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from edgeprov.doctor import kernel_log, npu
 from edgeprov.doctor.context import CheckContext
 from edgeprov.doctor.findings import Result
-from edgeprov.util.text import sentences
+from edgeprov.util.errors import sentences
 
 
 @dataclass(frozen=True)

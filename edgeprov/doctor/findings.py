@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from edgeprov.board.system_files import SystemFile
-from edgeprov.util.text import sentences
+from edgeprov.util.errors import sentences
 
 State = Literal["ok", "note", "unchecked", "warning", "broken"]
 _URGENT_FIRST: tuple[State, ...] = ("broken", "warning")

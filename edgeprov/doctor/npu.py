@@ -9,7 +9,7 @@ from edgeprov.doctor.findings import Result, State
 from edgeprov.engines.rknn import versions
 from edgeprov.engines.rknn.engine import Rknn
 from edgeprov.engines.rknn.options import VERSION, RknnOptions
-from edgeprov.util.text import sentences
+from edgeprov.util.errors import sentences
 
 _THREE_NUMBERS = re.compile(r"\d+\.\d+\.\d+")
 

@@ -1,13 +1,13 @@
 """The checks of the rest of the board: its installation, memory, storage and clock."""
 
-from edgeprov.board import heat, identity, layout, storage
+from edgeprov.board import identity, layout, storage
+from edgeprov.board.sensors import HEAT_ADVICE
 from edgeprov.builds.executors.base import jobs_for
 from edgeprov.doctor import advice
 from edgeprov.doctor.context import CheckContext
 from edgeprov.doctor.findings import Result
 from edgeprov.platforms.arch import machine_arch
-from edgeprov.util.errors import EdgeprovError
-from edgeprov.util.text import sentences
+from edgeprov.util.errors import EdgeprovError, sentences
 
 _LITTLE_MEMORY, _LITTLE_DISK = 200 << 20, 100 << 20
 _CLOCK_SECONDS = 3600
@@ -60,7 +60,7 @@ def word_size(ctx: CheckContext) -> Result | None:
 def temperature(ctx: CheckContext) -> Result | None:
     found = ctx.facts.heat
     if found.is_hot:
-        return Result("warning", str(found), heat.ADVICE)
+        return Result("warning", str(found), HEAT_ADVICE)
     return None if found.celsius is None else Result("ok", str(found))
 
 

@@ -1,26 +1,29 @@
-"""The interface that each engine implements."""
+"""The interface that each engine implements, and the options that several engines have."""
 
+import shlex
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Protocol
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
+from edgeprov.builds import patches
 from edgeprov.builds.cache import Cache
-from edgeprov.builds.tool_versions import ToolVersions
-from edgeprov.builds.toolchain import Toolchain
+from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.models.declaration import Format, ModelNames
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import Arch, System
-from edgeprov.util.fields import StrictModel, Words
+from edgeprov.util.fields import LocalPath, OneOrMore, StrictModel, Text, Words, matching
 
 Accelerator = Literal["opencl", "npu", "cpu"]
 Cores = Annotated[list[Annotated[int, Field(ge=0, le=1023)]], Words]
 Knobs = Mapping[str, Sequence[object]]
+PLAIN_VALUE = r"[\w.,:/+=-]*"
+"""What a value may hold if one of upstream's scripts gives it to a shell without quotes."""
 
 
 @dataclass(frozen=True)
@@ -155,3 +158,28 @@ class Engine(StrictModel):
     def warnings(self, output: str) -> Iterable[str]:
         """Find the engine's warnings in the output of a user's own program."""
         return ()
+
+
+def _patch_file(file: Path) -> Path:
+    patches.read(file)
+    return file
+
+
+def _split(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+_PatchFile = Annotated[LocalPath, AfterValidator(_patch_file)]
+ShellWords = BeforeValidator(_split, json_schema_input_type=list[str] | str)
+CmakeFlags = Annotated[
+    list[Annotated[Text, matching(r"-D\w+(:\w+)?=.*", "a CMake definition such as -DNAME=ON")]],
+    ShellWords,
+]
+
+
+class Patchable(StrictModel):
+    """The base of the options of an engine that is built from source."""
+
+    patches: Annotated[list[_PatchFile], OneOrMore] = Field(default=[])
+    """Patch files for the engine's source, as `git diff` writes them. They are applied in
+    order."""

@@ -8,8 +8,7 @@ from pathlib import Path
 from edgeprov.builds.command import Command
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
-from edgeprov.engines.output import Inference, RunOutput
-from edgeprov.engines.records import Records
+from edgeprov.engines.output import Inference, Records, RunOutput
 from edgeprov.models.answers import Answer, Scores, answer_of
 from edgeprov.models.dtypes import SIZES, parse
 from edgeprov.models.tensors import Quantisation, Signature, Spec

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from edgeprov.builds.context import BuildContext
-from edgeprov.models import caffe
 from edgeprov.models.answers import Detection, Detections
 from edgeprov.models.check import ModelCheck
 from edgeprov.models.declaration import FILES
@@ -25,6 +24,11 @@ ELU AbsVal Threshold Tile ShuffleChannel Bias MVN Reduction Reorg Region RPN ROI
 _FOLDED = ("Input", "BatchNorm", "Scale")
 """These layers run nowhere. BatchNorm and Scale are folded into the convolution before them."""
 _OBJECT = re.compile(rf"(\w+)\t:{NUMBER}%\nBOX:\( {NUMBER} , {NUMBER} \),\( {NUMBER} , {NUMBER} \)")
+_COMMENT = re.compile(r"#.*")
+# The types of weight fillers start in lower case, so they do not match.
+_LAYER_TYPE = re.compile(r"""\btype\s*:\s*["']([A-Z]\w*)["']""")
+_OLD_INPUT = re.compile(r"""\binput\s*:\s*["']([^"'\\]+)["']""")
+_OLD_SHAPE = re.compile(r"\binput_shape\s*:?\s*\{[^}]*\}|\binput_dim\s*:\s*\d+")
 
 
 def conflicts(model: Model) -> Iterator[tuple[str, str]]:
@@ -42,7 +46,7 @@ def prepare(
 ) -> Path:
     """Check the model, and put its picture in the result. Returns its adapted description."""
     text = (ctx.folder / FOLDER / PROTOTXT).read_text(encoding="utf-8-sig", errors="replace")
-    layers = caffe.layer_types(text)
+    layers = _layer_types(text)
     if unknown := sorted(set(layers) - set(_KNOWN.split())):
         raise EdgeprovError(f"Tengine has no layer {', '.join(unknown)}. Use another model.")
     if failing := sorted(set(layers) & set(broken)):
@@ -52,7 +56,7 @@ def prepare(
         )
     ModelCheck.of(name for name in layers if name not in (*on_gpu, *_FOLDED)).write(ctx.out)
     shutil.copy(ctx.folder / FOLDER / PICTURE, ctx.out)
-    (ctx.folder / PROTOTXT).write_text(caffe.with_input_layer(text, SHAPE, input_layer))
+    (ctx.folder / PROTOTXT).write_text(_with_input_layer(text, SHAPE, input_layer))
     return ctx.folder / PROTOTXT
 
 
@@ -81,3 +85,25 @@ def fallback_message(output: str, patterns: Collection[str]) -> str | None:
     """Find the first line in which the engine gives up on the GPU. It often exits 0 after that."""
     found = re.search(f"^.*({'|'.join(patterns)}).*$", output, re.MULTILINE)
     return found and f"The engine did not use the GPU as asked: {found[0].strip()}"
+
+
+def _layer_types(prototxt: str) -> list[str]:
+    if types := _LAYER_TYPE.findall(_COMMENT.sub("", prototxt)):
+        return types
+    raise EdgeprovError(
+        "The model's graph has no layers. Give a .prototxt in the current `layer { }` form."
+    )
+
+
+def _with_input_layer(prototxt: str, shape: list[int], name: str | None = None) -> str:
+    """Rewrite an old-style input as an Input layer, which is the only form that Tengine takes.
+
+    The layer is named like its blob, unless `name` is given.
+    """
+    dimensions = " ".join(f"dim: {size}" for size in shape)
+
+    def layer(old: re.Match[str]) -> str:
+        parameters = f"input_param {{ shape {{ {dimensions} }} }}"
+        return f'layer {{ name: "{name or old[1]}" type: "Input" top: "{old[1]}" {parameters} }}'
+
+    return _OLD_INPUT.sub(layer, _OLD_SHAPE.sub("", _COMMENT.sub("", prototxt)))

@@ -17,8 +17,7 @@ from edgeprov.config.host import Host, HostValidator
 from edgeprov.config.profiles import load_profiles, profiles_that_fit
 from edgeprov.enroll import inventory_edit
 from edgeprov.enroll.addresses import NAME, SSH_PORT, Address
-from edgeprov.enroll.passwords import Passwords
-from edgeprov.enroll.ssh_client import SshClient
+from edgeprov.enroll.ssh_client import Passwords, SshClient
 from edgeprov.platforms.releases import RELEASES
 from edgeprov.transport import host_keys
 from edgeprov.util.errors import EdgeprovError, InputError, UnreachableError

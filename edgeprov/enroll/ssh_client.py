@@ -1,20 +1,23 @@
-"""SSH to a board that Ansible cannot reach yet."""
+"""SSH to a board that Ansible cannot reach yet, and the passwords that it asks for."""
 
 import contextlib
+import functools
+import getpass
 import logging
 import re
 import socket
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import paramiko
 
-from edgeprov.enroll.passwords import Passwords, asks_for_a_new_one
 from edgeprov.transport.shell import Shell, printable
 from edgeprov.util import limits
-from edgeprov.util.errors import EdgeprovError, UnreachableError
+from edgeprov.util.errors import EdgeprovError, InputError, UnreachableError
 
+_ASKS_FOR_A_NEW_ONE = re.compile(r"new|retype|again|repeat", re.IGNORECASE)
 _TIMEOUT_SECONDS = 20
 _EXPIRED = re.compile("password (has expired|change required)", re.IGNORECASE)
 _PROMPT = re.compile(r"[^\n]*password[^\n]*: *\Z", re.IGNORECASE)
@@ -22,6 +25,35 @@ _MOST_PROMPTS = 3
 """The current password, and the new one twice. A further prompt means that one was refused."""
 
 logging.getLogger("paramiko").addHandler(logging.NullHandler())  # Its errors are raised too.
+
+
+class Passwords:
+    """Each is asked for once, when a board first needs it, and is kept in memory alone."""
+
+    @functools.cached_property
+    def current(self) -> str:
+        return _ask("The boards' password: ")
+
+    @functools.cached_property
+    def new(self) -> str:
+        chosen = _ask("A board demands a new password. Choose one, for all that do: ")
+        if not chosen:
+            raise InputError("A board demands a new password, and none was given.")
+        if sys.stdin.isatty() and _ask("Again: ") != chosen:
+            raise InputError("The two new passwords differ. Run the command again.")
+        return chosen
+
+    def answer(self, prompt: str) -> str:
+        return self.new if _asks_for_a_new_one(prompt) else self.current
+
+
+def _asks_for_a_new_one(prompt: str) -> bool:
+    return bool(_ASKS_FOR_A_NEW_ONE.search(prompt))
+
+
+def _ask(prompt: str) -> str:
+    """Ask at the terminal. A script gives passwords on standard input, one on each line."""
+    return getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
 
 
 @dataclass(frozen=True)
@@ -136,7 +168,7 @@ def _change_password(transport: paramiko.Transport, passwords: Passwords) -> Non
             output += chunk.decode(errors="replace")
             if prompt := _PROMPT.search(output):
                 asked.append(prompt[0])
-                if sum(map(asks_for_a_new_one, asked)) > 2 or len(asked) > _MOST_PROMPTS:
+                if sum(map(_asks_for_a_new_one, asked)) > 2 or len(asked) > _MOST_PROMPTS:
                     break
                 channel.sendall(f"{passwords.answer(prompt[0])}\n".encode())
                 output += "\n"

@@ -7,16 +7,29 @@ from edgeprov.builds.cache import Cache
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
-from edgeprov.models import wrong_files
 from edgeprov.models.answers import Scores
 from edgeprov.models.declaration import Declaration, Format
 from edgeprov.models.file_names import FOLDER, REFERENCE, numbered
 from edgeprov.models.tensors import SIGNATURE_FILE, Signature
 from edgeprov.sources.base import PinnedFile
+from edgeprov.util import file_types
+from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import file_sha256
 
 # "Chelsea the cat", by Stefan van der Walt, CC0. From scikit-image's sample data.
 _PHOTOGRAPH = Path(__file__).with_name("chelsea.png")
+_EXPECTED: dict[tuple[Format, str], tuple[str, str]] = {
+    ("onnx", "graph"): ("an ONNX file", file_types.ONNX),
+    ("tflite", "graph"): ("a .tflite file", file_types.TFLITE),
+    ("rknn", "graph"): ("a .rknn file", file_types.RKNN),
+    ("mge", "graph"): ("a .mge file", file_types.UNKNOWN),
+    ("paddle", "graph"): ("a .pdmodel file", file_types.UNKNOWN),
+    ("paddle", "weights"): ("a .pdiparams file", file_types.UNKNOWN),
+    ("caffe", "graph"): ("a .prototxt file", file_types.TEXT),
+    ("caffe", "weights"): ("a .caffemodel file", file_types.UNKNOWN),
+    ("timm_resnet18", "weights"): ("a .safetensors file", file_types.SAFETENSORS),
+}
+"""For each format and key: what the file must be, and how `file_types` describes such a file."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +97,7 @@ class Model:
         for key, sources in self._sources.items():
             file = fetched[key] = ctx.fetch(sources, f"edgeprov_models.{self.name}.{key}")
             origin = next(source for source in sources if source.cache_path(ctx.downloads) == file)
-            wrong_files.refuse(self.declared.format, key, file, str(origin))
+            _refuse_wrong_file(self.declared.format, key, file, str(origin))
         return fetched
 
     def _make(self, ctx: BuildContext) -> None:
@@ -98,3 +111,16 @@ def read_references(folder: Path) -> list[Scores]:
     """Read the right value of each output from a prepared model's folder."""
     names = [numbered(REFERENCE, n) for n in range(len(Signature.read(folder).outputs))]
     return [Scores.from_json((folder / name).read_bytes()) for name in names]
+
+
+def _refuse_wrong_file(model_format: Format, key: str, file: Path, origin: str) -> None:
+    """Check the file of one key. A file of an unknown type is left to its format's own reader."""
+    if (model_format, key) in _EXPECTED:
+        wanted, kind = _EXPECTED[model_format, key]
+        is_wrong = not file_types.of(file).startswith((kind, file_types.UNKNOWN))
+    else:  # ONNX's external data can start with any bytes, and pictures have many formats.
+        wanted, is_wrong = "the real file", file_types.is_placeholder(file)
+    if is_wrong:
+        fix = "Name another file, or correct the model's `format`."
+        found = file_types.explain(file, origin, fix)
+        raise EdgeprovError(f"The model's {key} is not {wanted}. {found}")

@@ -30,3 +30,8 @@ class InputError(EdgeprovError):
 
 class OrphanedError(EdgeprovError):
     """ansible-playbook was killed, and this worker process is still running."""
+
+
+def sentences(*parts: str | None) -> str:
+    """Join the parts that are not empty, and end each one with a full stop if it has none."""
+    return " ".join(part if part.endswith((".", "?")) else f"{part}." for part in parts if part)

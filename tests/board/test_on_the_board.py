@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from edgeprov.ansible_api.connection import as_over_ssh
 from edgeprov.config.host import Host, Variable
 from edgeprov.config.lab import validate
 from edgeprov.config.problems import InvalidLabError
-from edgeprov.transport import local
 from edgeprov.virtual.hardware import write_tree
 from support import systems
 from support.lab import (
@@ -113,7 +113,7 @@ def test_a_missing_password_is_asked_for(lab):
 
 
 def test_a_hung_command_ends_with_every_process_that_holds_its_output():
-    command = local.as_over_ssh("sh -c 'sleep 9999 & echo started; wait'", seconds=0)
+    command = as_over_ssh("sh -c 'sleep 9999 & echo started; wait'", seconds=0)
     done = subprocess.run(command, shell=True, capture_output=True, text=True)
     assert (done.stdout, done.returncode != 0) == ("started\n", True)
 

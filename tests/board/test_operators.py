@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from edgeprov.engines.armnn import placement
-from edgeprov.engines.records import Records
+from edgeprov.engines.output import Records
 from edgeprov.models.tflite_graph import operator_name
 from edgeprov.plan.planner import offline_plan
 from edgeprov.util.errors import EdgeprovError

@@ -11,7 +11,7 @@ from support.lab import REPOSITORY
     ("module", "text", "complaint"),
     [
         (
-            "util/text.py",
+            "util/dates.py",
             "import edgeprov.steps.gc",
             "util is not allowed to import edgeprov.steps",
         ),

@@ -1,24 +1,32 @@
-"""Arm Compute Library, on OpenCL."""
+"""Arm Compute Library on OpenCL, with its smoke program and the model in the form that it reads."""
 
+import dataclasses
 from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
 from edgeprov.builds.cache import Cache
+from edgeprov.builds.command import Command
+from edgeprov.builds.context import BuildContext
+from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import base, smoke_program
-from edgeprov.engines.acl import layout, recipe, releases, smoke
+from edgeprov.engines.acl import layout, recipe, releases
 from edgeprov.engines.acl.options import AclOptions
-from edgeprov.engines.acl.releases import TESTED_VERSION
+from edgeprov.engines.acl.releases import TESTED_VERSION, AclRelease
 from edgeprov.engines.base import Engine, Hardware
 from edgeprov.engines.engine_setup import KERNELS, EngineSetup, toolchain_evidence
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.models.declaration import ModelNames
+from edgeprov.models.file_names import FOLDER
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import System, lacking_features
 
 _TESTED = {("x86_64", None), ("x86_64", "trixie"), ("arm64", None), ("arm64", "bullseye")}
+_PROGRAM = "acl-smoke"
+_SOURCE = Path(__file__).with_name("smoke.cpp")
+_NETWORK = Path(__file__).with_name("network.h")
 
 
 class Acl(AclOptions, Engine):
@@ -51,7 +59,7 @@ class Acl(AclOptions, Engine):
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         built = recipe.build(self, toolchain, "edgeprov_acl_sources")
-        program, network = smoke.program(self.release, toolchain, built), smoke.network(model)
+        program, network = _program(self.release, toolchain, built), _network(model)
         command = partial(smoke_program.command, program, network, runs)
         options = self.model_dump(include=set(self.knobs), exclude_defaults=True)
         tested = _TESTED if self.version == TESTED_VERSION else ()
@@ -79,7 +87,32 @@ class Acl(AclOptions, Engine):
         return None
 
     def fallback_message(self, run_output: RunOutput) -> str | None:
-        return smoke.layers_on_cpu(run_output)
+        count = " ".join(smoke_program.records(run_output).get("layers_on_cpu"))
+        return None if count in ("", "0") else f"The engine put {count} layers on the CPU."
 
     def read_smoke(self, run_output: RunOutput) -> Inference:
-        return smoke.read(run_output)
+        records = smoke_program.records(run_output)
+        records.require("layers_on_cpu")
+        inference = smoke_program.read(run_output)
+        return dataclasses.replace(inference, gpu_layers=records.number("layers_on_gpu"))
+
+
+def _program(release: AclRelease, toolchain: Toolchain, library: Build) -> Build:
+    argv = [toolchain.cxx, f"-std={release.standard}", "-O1", *release.forced_includes]
+    if not release.since("20.02"):
+        argv.append("-DBEFORE_20_02")
+    argv += ["-isystem", f"{library.name}/include", _SOURCE.name, "-o", f"out/{_PROGRAM}"]
+    argv += [f"-L{library.name}/lib", *layout.link_flags(release)]
+    title = "Compute Library's smoke program"
+    sources = (_SOURCE, _NETWORK, smoke_program.MEASURE_HEADER)
+    return Build.compiled(_PROGRAM, title, sources, (Command(tuple(argv)),), toolchain, (library,))
+
+
+def _network(model: Model) -> Build:
+    def make(ctx: BuildContext) -> None:
+        from edgeprov.engines.acl.conversion import convert
+
+        convert(ctx.folder / FOLDER, ctx.out)
+
+    title = f"{model.name} for Compute Library"
+    return Build("acl-model", title, {"revision": 3}, make, needs=(model.build,))

@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from edgeprov.engines.acl.releases import OLDEST_VERSION, TESTED_VERSION, AclRelease
-from edgeprov.engines.base import Target
-from edgeprov.engines.build_options import Patchable, ShellWords
+from edgeprov.engines.base import Patchable, ShellWords, Target
 from edgeprov.models.tensors import Layout
 from edgeprov.sources.alternatives import FileSources, TreeSources
 from edgeprov.util.fields import AnyCase, Text, matching

@@ -7,8 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from edgeprov.builds import cmake, private_libraries
-from edgeprov.builds.tool_versions import ToolVersions
-from edgeprov.builds.toolchain import Toolchain
+from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.engines import base, smoke_program
 from edgeprov.engines.armnn import model as armnn_model
 from edgeprov.engines.armnn import placement, recipe

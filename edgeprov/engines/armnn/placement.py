@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 
-from edgeprov.engines.output import Split
-from edgeprov.engines.records import Records
+from edgeprov.engines.output import Records, Split
 
 GPU = "GpuAcc"
 

@@ -15,7 +15,7 @@ from edgeprov.builds.upstream import Edit, Upstream
 from edgeprov.engines.acl import recipe as acl_recipe
 from edgeprov.engines.acl.options import AclOptions
 from edgeprov.engines.armnn import corrections
-from edgeprov.engines.build_options import CmakeFlags, Patchable
+from edgeprov.engines.base import CmakeFlags, Patchable
 from edgeprov.engines.tflite import recipe as tflite_recipe
 from edgeprov.platforms.prerequisites import CMAKE, MAKE
 from edgeprov.sources.alternatives import TreeSources

@@ -12,8 +12,7 @@ from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.python_env import PythonEnvironment
 from edgeprov.builds.recipe import Build
-from edgeprov.builds.tool_versions import ToolVersions
-from edgeprov.builds.toolchain import Toolchain
+from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.engines import smoke_program
 from edgeprov.engines.base import Accelerator, Engine, Hardware, Target
 from edgeprov.engines.engine_setup import EngineSetup

@@ -13,7 +13,7 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Edit, Upstream
-from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
+from edgeprov.engines.base import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.platforms.arch import ANDROID_ABIS
 from edgeprov.platforms.prerequisites import CMAKE, GIT, Prerequisite
 from edgeprov.sources.alternatives import TreeSources

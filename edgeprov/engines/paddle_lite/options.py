@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from edgeprov.engines.base import Target
-from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
+from edgeprov.engines.base import PLAIN_VALUE, Patchable, ShellWords, Target
 from edgeprov.platforms.arch import SYSTEM_NAMES, Arch, System
 from edgeprov.sources.alternatives import TreeSources
 from edgeprov.sources.trees import GitSource

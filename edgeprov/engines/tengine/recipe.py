@@ -12,7 +12,7 @@ from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Edit, Upstream
 from edgeprov.engines.acl import recipe
 from edgeprov.engines.acl.releases import AclRelease
-from edgeprov.engines.build_options import PLAIN_VALUE, Patchable, ShellWords
+from edgeprov.engines.base import PLAIN_VALUE, Patchable, ShellWords
 from edgeprov.platforms.arch import TRIPLES
 from edgeprov.platforms.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC, Prerequisite
 from edgeprov.sources.alternatives import TreeSources

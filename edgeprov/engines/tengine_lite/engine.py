@@ -10,8 +10,7 @@ from pydantic import Field
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
-from edgeprov.builds.tool_versions import ToolVersions
-from edgeprov.builds.toolchain import Toolchain
+from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.engines import base, ssd
 from edgeprov.engines.base import Engine, Target
 from edgeprov.engines.engine_setup import EngineSetup

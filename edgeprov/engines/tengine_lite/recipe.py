@@ -9,12 +9,11 @@ from edgeprov.builds import cmake
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import SOURCE
 from edgeprov.builds.recipe import Build
-from edgeprov.builds.tool_versions import ToolVersions
-from edgeprov.builds.toolchain import Controller, Toolchain
+from edgeprov.builds.toolchain import Controller, Toolchain, ToolVersions
 from edgeprov.builds.upstream import Edit, Upstream
 from edgeprov.engines.acl import recipe as acl_recipe
 from edgeprov.engines.acl.releases import AclRelease
-from edgeprov.engines.build_options import CmakeFlags, Patchable
+from edgeprov.engines.base import CmakeFlags, Patchable
 from edgeprov.platforms.arch import TRIPLES
 from edgeprov.platforms.prerequisites import CMAKE, MAKE, PROTOBUF, PROTOC
 from edgeprov.sources.alternatives import FileSources, TreeSources

@@ -11,7 +11,7 @@ import onnx
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import BuildContext, CommandError
 from edgeprov.engines import smoke_program
-from edgeprov.engines.tflite import input_types, repairs
+from edgeprov.engines.tflite import repairs
 from edgeprov.models import buffers, inputs, onnx_graph, tflite_graph
 from edgeprov.models.answers import Scores, answer_of, compare
 from edgeprov.models.buffers import Array, Result
@@ -49,7 +49,7 @@ def from_onnx(declared: Declaration, convert: Command, ctx: BuildContext) -> Non
     refuse([*dynamic_shapes(outline), *_run_onnx2tf(outline, convert, ctx)], _REMEDY)
     values = input_values(folder, from_onnx=True)
     converted = ctx.folder / "converted/model_float32.tflite"
-    input_types.narrow(converted)
+    repairs.narrow_inputs(converted)
     try:
         repairs.apply(converted, file, values)
     except EdgeprovError as error:
@@ -83,7 +83,7 @@ def input_values(folder: Path, from_onnx: bool) -> list[Array]:
         return values
     pairs = zip(values, Signature.read(folder).inputs, strict=True)
     moved = [channels_last(each) if _is_transposed(spec) else each for each, spec in pairs]
-    return [*map(input_types.narrowed, moved)]
+    return [*map(repairs.narrowed, moved)]
 
 
 def _is_transposed(spec: Spec) -> bool:

@@ -10,13 +10,11 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from edgeprov.builds import cmake
-from edgeprov.builds.tool_versions import ToolVersions
-from edgeprov.builds.toolchain import Toolchain
+from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.engines import smoke_program
 from edgeprov.engines.base import Engine, Target
 from edgeprov.engines.engine_setup import KERNELS, EngineSetup, toolchain_evidence
-from edgeprov.engines.output import Inference, RunOutput, Split
-from edgeprov.engines.records import Records
+from edgeprov.engines.output import Inference, Records, RunOutput, Split
 from edgeprov.engines.tflite import log, python_binding, recipe
 from edgeprov.engines.tflite import model as tflite_model
 from edgeprov.models.declaration import ModelNames

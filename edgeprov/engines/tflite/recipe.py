@@ -16,7 +16,7 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.builds.upstream import Upstream, require
-from edgeprov.engines.build_options import CmakeFlags, Patchable
+from edgeprov.engines.base import CmakeFlags, Patchable
 from edgeprov.engines.tflite import corrections, edits
 from edgeprov.platforms.arch import ANDROID_ABIS, Arch
 from edgeprov.platforms.prerequisites import CMAKE, MAKE, Prerequisite

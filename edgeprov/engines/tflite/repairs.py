@@ -9,8 +9,15 @@ from ai_edge_litert import schema_py_generated as schema
 from edgeprov.models import tflite_graph
 from edgeprov.models.buffers import Array
 from edgeprov.models.tflite_graph import TfliteGraph
+from edgeprov.util.errors import EdgeprovError
 
 _LAST_SMALL_CODE = 127
+_NARROWER_NAMES = {"int64": "int32", "float64": "float32"}
+_NARROWER_TYPES = {
+    schema.TensorType.INT64: schema.TensorType.INT32,
+    schema.TensorType.FLOAT64: schema.TensorType.FLOAT32,
+}
+_CAST = schema.BuiltinOperator.CAST
 
 
 def apply(converted: Path, repaired: Path, inputs: list[Array]) -> None:
@@ -112,3 +119,44 @@ def _add_code(model: Any, code: int) -> int:
             schema.OperatorCodeT(min(code, _LAST_SMALL_CODE), builtinCode=code)
         )
     return [*codes, code].index(code)
+
+
+def narrowed(values: Array) -> Array:
+    """Return an input's values as the converted model takes them."""
+    result = values.astype(_NARROWER_NAMES.get(values.dtype.name, values.dtype), order="C")
+    if values.dtype.kind == "i" and not np.array_equal(result, values):
+        raise EdgeprovError(
+            "A .tflite file takes int64 inputs as int32, which cannot hold the declared values. "
+            "Put smaller ones into that input's `tensor`."
+        )
+    return result
+
+
+def narrow_inputs(file: Path) -> None:
+    """Give inputs 32 bits, because GPUs have no more. onnx2tf does so only for some operators."""
+    model = tflite_graph.read(file)
+    graph = model.subgraphs[0]
+    wide_inputs = [index for index in graph.inputs if graph.tensors[index].type in _NARROWER_TYPES]
+    for index in wide_inputs:
+        _narrow_input(model, index)
+    if wide_inputs:
+        tflite_graph.write(model, file)
+
+
+def _narrow_input(model: Any, index: int) -> None:
+    """Change an input's type. Operators that need the wide type get it from a new CAST."""
+    graph = model.subgraphs[0]
+    fed = graph.tensors[index]
+    wide = schema.TensorT(fed.shape, fed.type, name=fed.name + b"_wide")
+    fed.type = _NARROWER_TYPES[fed.type]
+    readers = [each for each in graph.operators if index in each.inputs]
+    others = [each for each in readers if tflite_graph.builtin_code(model, each) != _CAST]
+    if not others:
+        return
+    wide_index = len(graph.tensors)
+    graph.tensors.append(wide)
+    for operator in others:
+        operator.inputs = [wide_index if each == index else each for each in operator.inputs]
+    model.operatorCodes.append(schema.OperatorCodeT(_CAST, builtinCode=_CAST))
+    cast = schema.OperatorT(len(model.operatorCodes) - 1, [index], [wide_index])
+    graph.operators.insert(0, cast)

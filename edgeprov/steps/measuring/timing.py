@@ -8,8 +8,7 @@ from pathlib import PurePosixPath
 
 from edgeprov.board.facts import Clock, ClockKind
 from edgeprov.board.sensors import Sensors
-from edgeprov.engines.output import Inference, RunOutput
-from edgeprov.engines.records import Records
+from edgeprov.engines.output import Inference, Records, RunOutput
 from edgeprov.proof.verdict import Smoke
 from edgeprov.results.measurements import Conditions, Latency, Range
 from edgeprov.steps.measuring.variants import Variant
