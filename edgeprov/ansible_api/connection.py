@@ -28,8 +28,11 @@ class TaskConnection:
     def __init__(
         self, action: ActionBase, board: Board, inventory: str, classic_sudo: Callable[[], str]
     ) -> None:
-        self._action, self._connection = action, action._connection
-        self._board, self._inventory, self._classic_sudo = board, inventory, classic_sudo
+        self._action = action
+        self._connection = action._connection
+        self._board = board
+        self._inventory = inventory
+        self._classic_sudo = classic_sudo
         host = action._task.delegate_to
         self._builder = str(host) if host and host != board.name else None
         self._watchdog = Watchdog()
@@ -62,7 +65,8 @@ class TaskConnection:
     ) -> tuple[int, bytes, bytes]:
         self.configure_ssh()
         if root and self._board.settings.system == "android":  # Android has no sudo.
-            command, root = f"su 0 {command}", False
+            command = f"su 0 {command}"
+            root = False
         if root:
             self._prefer_classic_sudo()
         timeout_s = self._board.settings.timeout + extra.seconds

@@ -33,8 +33,6 @@ class Lab:
     inventory: Path
     boards: list[Board]
     """The boards that were selected."""
-    vault_password: str | None
-    """The vault's password, if the user typed it in."""
     all_boards: list[Board]
     extra_variables: Mapping[str, object]
     """The settings that flags such as --locked stand for."""
@@ -55,6 +53,7 @@ class HostList:
     hosts: list[Host]
     within_limit: set[str]
     vault_password: str | None
+    """The vault's password, if the user typed it in."""
     templar_for: Callable[[str], Templar]
     """Gives a host's templar, whose `available_variables` are all of that host's."""
 
@@ -97,9 +96,7 @@ def load(
     if needs_apps and (names := {each.name for each in chosen if each.apps}):
         # The apps of boards that are not selected need not have been built.
         validate([host for host in hosts if host.name in names], builders, needs_apps=True)
-    return Lab(
-        inventory.absolute(), chosen, listing.vault_password, every, extra, extra_files, listing
-    )
+    return Lab(inventory.absolute(), chosen, every, extra, extra_files, listing)
 
 
 def read_hosts(

@@ -64,7 +64,8 @@ def run(
     name: str, lab: Lab, options: PlayOptions, arguments: Arguments, on_task: Callable[[str], None]
 ) -> dict[str, Outcome]:
     """Run one of the collection's playbooks. Returns each board's outcome, in the lab's order."""
-    found, rest = {}, lab
+    found = {}
+    rest = lab
     if len({board.settings.worker for board in lab.boards}) > 1 and name not in _ONLY_READING:
         # No job sees the boards of another one, so all are identified before any job starts.
         found = _run_jobs("identify", knowing(lab, {}), PlayOptions(), arguments, on_task)
@@ -121,7 +122,8 @@ def _run_jobs(
 
 def ask_for_arguments(lab: Lab, options: PlayOptions) -> Arguments:
     """Turn the options into arguments. This asks for the sudo password if that is wanted."""
-    flags, passwords = [], {}
+    flags = []
+    passwords = {}
     if options.check:
         flags.append("--check")
     if options.diff:
@@ -131,9 +133,9 @@ def ask_for_arguments(lab: Lab, options: PlayOptions) -> Arguments:
     if options.ask_become_pass:
         flags.append("--ask-become-pass")
         passwords[r"BECOME password.*:\s*$"] = _sudo_password()
-    if lab.vault_password:
+    if lab.listing.vault_password:
         flags.append("--ask-vault-pass")
-        passwords[r"Vault password.*:\s*$"] = lab.vault_password
+        passwords[r"Vault password.*:\s*$"] = lab.listing.vault_password
     return Arguments(flags, passwords)
 
 

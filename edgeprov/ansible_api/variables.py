@@ -56,8 +56,10 @@ def read_host(variables: Mapping[str, Any], loader: DataLoader) -> Host:
     def text(key: str, default: str) -> str:
         return str((key in variables and reader.read(key).value) or default)
 
-    name, port = str(variables["inventory_hostname"]), text("ansible_port", "22")
-    address, user = text("ansible_host", name), text("ansible_user", "")
+    name = str(variables["inventory_hostname"])
+    port = text("ansible_port", "22")
+    address = text("ansible_host", name)
+    user = text("ansible_user", "")
     # Within a task, Ansible has filled in an ansible_host for every host.
     in_a_task = "ansible_play_hosts" in variables
     declared = variables["hostvars"].raw_get(name) if in_a_task else variables

@@ -117,7 +117,8 @@ def vaulted_texts(variables: Mapping[str, Any]) -> set[str]:
 
 
 def _vaulted_texts_in(value: object) -> Iterator[str]:
-    waiting, seen = [value], set()
+    waiting = [value]
+    seen = set()
     while waiting:
         item = waiting.pop()
         if id(item) in seen:  # A YAML alias may repeat a value, or put it into itself.

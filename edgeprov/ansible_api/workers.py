@@ -39,7 +39,8 @@ class _WorkerOutput(io.RawIOBase):
     """The worker's output. Each read moves the deadline after which the worker counts as hung."""
 
     def __init__(self, stream: IO[bytes], timeout_s: int, sent_bytes: int) -> None:
-        self._stream, self.timeout_s = stream, timeout_s + _KEEPALIVE_SECONDS
+        self._stream = stream
+        self.timeout_s = timeout_s + _KEEPALIVE_SECONDS
         sending = sent_bytes / limits.SLOWEST_BYTES_PER_SECOND
         self.deadline = time.monotonic() + self.timeout_s + sending
 
@@ -48,7 +49,8 @@ class _WorkerOutput(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         chunk = self._stream.read(len(buffer))
-        buffer[: len(chunk)], self.deadline = chunk, time.monotonic() + self.timeout_s
+        buffer[: len(chunk)] = chunk
+        self.deadline = time.monotonic() + self.timeout_s
         if not chunk:
             raise EOFError  # Within an archive, ansible-runner would go on reading for ever.
         return len(chunk)
@@ -73,7 +75,8 @@ def run_on(worker: str, job: Job) -> str:
                 with _watched(process, output, job.stop):
                     with io.BufferedWriter(process.stdin) as request:
                         ansible_runner.run(streamer="transmit", _output=request, **arguments)
-                    stream, handle = io.BufferedReader(output), job.events.handle
+                    stream = io.BufferedReader(output)
+                    handle = job.events.handle
                     done = ansible_runner.run(
                         streamer="process", _input=stream, event_handler=handle, quiet=True, **reply
                     )

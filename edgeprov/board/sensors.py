@@ -116,9 +116,11 @@ class Heat(BaseModel):
         """
         name = device.rpartition("/")[2]
         if name.startswith("policy"):
-            own, numbered = f"cpufreq-cpu{name.removeprefix('policy')}", "thermal-cpufreq-"
+            own = f"cpufreq-cpu{name.removeprefix('policy')}"
+            numbered = "thermal-cpufreq-"
         else:
-            own, numbered = f"devfreq-{name}", "thermal-devfreq-"
+            own = f"devfreq-{name}"
+            numbered = "thermal-devfreq-"
         return any(each == own or each.startswith(numbered) for each in self.throttling)
 
     def __str__(self) -> str:

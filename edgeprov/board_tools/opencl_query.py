@@ -44,8 +44,6 @@ class OpenClDevice:
     version: str
     driver: str
     extensions: list[str]
-    non_uniform: bool
-    """The device has non-uniform work-groups, by Compute Library's own test."""
     image2d: tuple[int, int]
     profiling: bool
     """The device has not refused a queue that times kernels. `ask` does not try that."""
@@ -71,22 +69,17 @@ class OpenClInfo:
 
     @property
     def device(self) -> OpenClDevice | None:
-        numbers, extensions = self.first("numbers").split(), self.first("extensions").split()
+        numbers = self.first("numbers").split()
+        extensions = self.first("extensions").split()
         if not (self.each("extensions") and len(numbers) == 4 and "".join(numbers).isdecimal()):
             return None
-        (bits, offered, width, height), version = map(int, numbers), self.first("version")
-        non_uniform = (
-            (bool(offered) and version.startswith("OpenCL 3"))
-            or version.startswith("OpenCL 2")
-            or "cl_arm_non_uniform_work_group_size" in extensions
-        )
+        bits, _, width, height = map(int, numbers)
         return OpenClDevice(
             name=self.first("name"),
             type=device_type(bits),
-            version=version,
+            version=self.first("version"),
             driver=self.first("driver"),
             extensions=extensions,
-            non_uniform=non_uniform,
             image2d=(width, height),
             profiling=not self.first("no_profiling"),
         )
@@ -152,7 +145,8 @@ def _run_until_hang(
         data=archive,
         extra=ExtraLimits(TIMEOUT_SECONDS * len(queries)),
     )
-    output, statuses = reply.grouped("output"), dict(reply.rows("ended", 2))
+    output = reply.grouped("output")
+    statuses = dict(reply.rows("ended", 2))
     infos: dict[OpenClQuery, OpenClInfo] = {}
     for number, query in enumerate(queries):
         status = statuses.get(str(number))

@@ -2,25 +2,36 @@
 
 Each has `builds/KEY.json` (the metadata) and `files/SHA256` (the archive), so two writers never
 damage each other's entries. Signed metadata also has `builds/SHA256.sig`, named by its own hash.
+`ssh-keygen -Y` makes that signature. It covers the archive too, because the metadata has its hash.
 """
 
 import hashlib
 import io
 import shutil
+import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
 from pydantic import ValidationError
 
-from edgeprov.builds import signatures
 from edgeprov.builds.cache import Artifact, ArtifactMetadata, Cache
+from edgeprov.platforms.prerequisites import Prerequisite
 from edgeprov.util import http, limits
 from edgeprov.util.atomic_write import atomic_write
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.streams import chunks_of, copy_at_most
+
+_NAMESPACE = "edgeprov-build"
+"""A signature that the same key made for another purpose is not valid here."""
+_UNKNOWN_SIGNER = "unknown"
+"""In place of a public key: the signature of a fetched build was not checked."""
+
+_SSH_KEYGEN = Prerequisite("openssh-client", "ssh-keygen")
+_PRINCIPAL = "builder"
 
 
 class RemoteCache(ABC):
@@ -51,7 +62,7 @@ class RemoteCache(ABC):
             raise EdgeprovError(
                 "The build's metadata is damaged, or has a newer format."
             ) from error
-        signer = self._signer(text, trusted_keys) if trusted_keys else signatures.UNKNOWN
+        signer = self._signer(text, trusted_keys) if trusted_keys else _UNKNOWN_SIGNER
         metadata.signers = [signer]
         return metadata
 
@@ -61,7 +72,7 @@ class RemoteCache(ABC):
                 "The build is not signed, or was changed after signing, and edgeprov_trusted_keys "
                 "is set."
             )
-        if not (signer := signatures.signer(metadata, signature, trusted_keys)):
+        if not (signer := _key_that_signed(metadata, signature, trusted_keys)):
             raise EdgeprovError("No key of edgeprov_trusted_keys made the build's signature.")
         return signer
 
@@ -84,7 +95,7 @@ class RemoteCache(ABC):
         """Upload a build. The metadata goes last, so nobody finds an incomplete entry."""
         text = artifact.metadata.for_sharing
         if signing_key:
-            signature = signatures.sign(text, signing_key)
+            signature = _sign(text, signing_key)
             self.write(_signature_name(text), io.BytesIO(signature), len(signature))
         with artifact.archive.open("rb") as file:
             self.write(f"files/{artifact.metadata.sha256}", file, artifact.archive.stat().st_size)
@@ -141,3 +152,31 @@ class _HttpCache(RemoteCache):
 
     def _url_of(self, name: str) -> str:
         return f"{self.url.rstrip('/')}/{name}"
+
+
+def _sign(metadata: bytes, key_file: str) -> bytes:
+    """Sign with a private key, or with the key in ssh-agent whose public key file is given."""
+    command = [_SSH_KEYGEN.require(), "-q", "-Y", "sign", "-n", _NAMESPACE, "-f", key_file]
+    done = subprocess.run(command, input=metadata, capture_output=True)
+    if done.returncode:
+        cause = " ".join(done.stderr.decode(errors="replace").split())
+        raise EdgeprovError(
+            f"edgeprov_signing_key: ssh-keygen cannot sign with {key_file}: {cause}. If the key "
+            "has a passphrase, add it to ssh-agent and name its .pub file."
+        )
+    return done.stdout
+
+
+def _key_that_signed(metadata: bytes, signature: bytes, public_keys: Iterable[str]) -> str | None:
+    """Find which of those keys signed exactly this metadata."""
+    with TemporaryDirectory(prefix="edgeprov-") as scratch:
+        allowed = Path(scratch, "allowed_signers")
+        signature_file = Path(scratch, "signature")
+        signature_file.write_bytes(signature)
+        command = [_SSH_KEYGEN.require(), "-Y", "verify", "-n", _NAMESPACE, "-I", _PRINCIPAL]
+        command += ["-f", str(allowed), "-s", str(signature_file)]
+        for key in public_keys:
+            allowed.write_text(f"{_PRINCIPAL} {key}\n")
+            if subprocess.run(command, input=metadata, capture_output=True).returncode == 0:
+                return key
+    return None

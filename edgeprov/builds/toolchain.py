@@ -142,7 +142,8 @@ class Toolchain:
         """The packages that must be installed where the compiler runs."""
         if self.system != "linux":
             return self.tools
-        triple, suffix = TRIPLES[self.arch], "" if self.native else f":{DEBIAN_NAMES[self.arch]}"
+        triple = TRIPLES[self.arch]
+        suffix = "" if self.native else f":{DEBIAN_NAMES[self.arch]}"
         compiler = "g++" if self.native else f"g++-{triple.replace('_', '-')}"
         libraries = (
             Prerequisite(library.package + suffix, f"/usr/lib/{triple}/{library.provides}")

@@ -124,7 +124,8 @@ class Board:
     @property
     def assumed_abi(self) -> Abi:
         """The ABI before a probe: from the inventory, or else the lock, or else the profile."""
-        settings, usual = self.settings, None if self.settings.virtual else self.profile.spec.arch
+        settings = self.settings
+        usual = None if self.settings.virtual else self.profile.spec.arch
         release = ""
         if self.sandboxed:
             release = RUSTICL_RELEASE if settings.virtual_opencl == "rusticl" else own_codename()
@@ -168,7 +169,8 @@ class Board:
         return [cause for _, cause in self._engine_conflicts(engine, self.assumed_abi.arch)]
 
     def _engine_conflicts(self, name: str, arch: Arch) -> Iterator[tuple[str, str]]:
-        engine, system = self.engines[name], self.settings.system
+        engine = self.engines[name]
+        system = self.settings.system
         if system not in engine.systems:
             yield "", f"The engine is not built for {SYSTEM_NAMES[system]}. Remove it."
             return
@@ -176,13 +178,16 @@ class Board:
         for model_name in engine.model:
             if model_name not in known:
                 yield "model", unknown_name("model", model_name, known)
-            elif cause := _wrong_kind(engine, model := self.model(model_name)):
+                continue
+            model = self.model(model_name)
+            if cause := _wrong_kind(engine, model):
                 yield "model", cause
             else:
                 yield from engine.conflicts(Target(arch, system, model, self.settings.env))
 
     def _build_conflicts(self, arch: Arch) -> Iterator[tuple[str, str]]:
-        system, build_on = self.settings.system, self.settings.build_on
+        system = self.settings.system
+        build_on = self.settings.build_on
         name = SYSTEM_NAMES[system]
         required = {"linux": build_on, "android": "controller"}.get(system, "builder")
         if build_on not in ("auto", required):

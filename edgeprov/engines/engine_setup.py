@@ -32,7 +32,7 @@ class EngineSetup:
     search_paths: Mapping[str, list[str]]
     """Folders for variables such as LD_LIBRARY_PATH."""
     smoke: Command
-    evidence: Evidence
+    evidence: Evidence = "documented"
     """How far this project has tested the recipe, as in docs/support.md."""
     libraries: Sequence[str] = ()
     headers: Sequence[str] = ("include",)
@@ -60,7 +60,8 @@ class EngineSetup:
     """The generation's folder of the model, if that is not the engine's first one."""
 
     def with_kernel_cache(self, folder: str, *content: Build) -> "EngineSetup":
-        smoke, software = self.caching or self.smoke, (*self.software, *content)
+        smoke = self.caching or self.smoke
+        software = (*self.software, *content)
         return replace(self, smoke=smoke, software=software, kernels=folder)
 
     def pinned(self, cores: Sequence[int]) -> "EngineSetup":

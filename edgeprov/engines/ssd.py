@@ -4,16 +4,22 @@ import re
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import ClassVar
+
+from pydantic import Field
 
 from edgeprov.builds.context import BuildContext
+from edgeprov.engines.base import Engine, Target
+from edgeprov.engines.output import RunOutput
 from edgeprov.models.answers import Detection, Detections
 from edgeprov.models.check import ModelCheck
-from edgeprov.models.declaration import FILES
+from edgeprov.models.declaration import FILES, ModelNames
 from edgeprov.models.file_names import FOLDER, PICTURE
 from edgeprov.models.model import Model
 from edgeprov.util.errors import EdgeprovError
 
-PROTOTXT, CAFFEMODEL = FILES["caffe"]["graph"], FILES["caffe"]["weights"]
+PROTOTXT = FILES["caffe"]["graph"]
+CAFFEMODEL = FILES["caffe"]["weights"]
 SHAPE = [1, 3, 300, 300]
 NUMBER = r"([-+\w.]+)"
 
@@ -31,11 +37,29 @@ _OLD_INPUT = re.compile(r"""\binput\s*:\s*["']([^"'\\]+)["']""")
 _OLD_SHAPE = re.compile(r"\binput_shape\s*:?\s*\{[^}]*\}|\binput_dim\s*:\s*\d+")
 
 
-def conflicts(model: Model) -> Iterator[tuple[str, str]]:
-    given = model.declared.input
-    if given.shape != SHAPE or given.model_fields_set - {"shape", "image"}:
-        needs = f"input.shape {SHAPE}, and no preprocessing of its own"
-        yield "model", f"Tengine's example runs MobileNet-SSD, so {model.name} must have {needs}."
+class SsdEngine(Engine):
+    formats = ("caffe",)
+    detects = True
+    fallback_patterns: ClassVar[tuple[str, ...]]
+    """What the engine prints when it gives up on the GPU. It often exits 0 after that."""
+
+    model: ModelNames = Field(default=["mobilenet_ssd"])
+    """The models to install and test: one name or a list. Each is a Caffe MobileNet-SSD."""
+
+    def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
+        name = target.model.name
+        given = target.model.declared.input
+        if given.shape != SHAPE or given.model_fields_set - {"shape", "image"}:
+            needs = f"input.shape {SHAPE}, and no preprocessing of its own"
+            yield "model", f"Tengine's example runs MobileNet-SSD, so {name} must have {needs}."
+
+    def input_file(self, model: Model, sample: Path) -> tuple[str, bytes]:
+        return PICTURE, (sample / PICTURE).read_bytes()
+
+    def fallback_message(self, run_output: RunOutput) -> str | None:
+        pattern = f"^.*({'|'.join(self.fallback_patterns)}).*$"
+        found = re.search(pattern, run_output.text, re.MULTILINE)
+        return found and f"The engine did not use the GPU as asked: {found[0].strip()}"
 
 
 def prepare(
@@ -60,10 +84,6 @@ def prepare(
     return ctx.folder / PROTOTXT
 
 
-def input_file(sample: Path) -> tuple[str, bytes]:
-    return PICTURE, (sample / PICTURE).read_bytes()
-
-
 def find(pattern: str, output: str, what: str) -> re.Match[str]:
     if found := re.search(pattern, output):
         return found
@@ -79,12 +99,6 @@ def detections(output: str) -> Detections:
             for label, percent, *box in _OBJECT.findall(output)
         ]
     )
-
-
-def fallback_message(output: str, patterns: Collection[str]) -> str | None:
-    """Find the first line in which the engine gives up on the GPU. It often exits 0 after that."""
-    found = re.search(f"^.*({'|'.join(patterns)}).*$", output, re.MULTILINE)
-    return found and f"The engine did not use the GPU as asked: {found[0].strip()}"
 
 
 def _layer_types(prototxt: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from edgeprov.ansible_api.inventory import read_hosts
+from edgeprov.ansible_api.inventory import folder_of, read_hosts
 from edgeprov.board import probe
 from edgeprov.config.board import label
 from edgeprov.config.host import Host, HostValidator
@@ -78,8 +78,11 @@ class Enrollment:
     def run(self, addresses: list[Address], ask_vault_pass: bool, dry_run: bool) -> list[Enrolled]:
         if not re.fullmatch(NAME, self.user):
             raise InputError(f"--user: {self.user!r} is not a valid user name.")
-        key_file, hosts = self._key_file(), read_hosts(self.inventory, ask_vault_pass).hosts
-        load_profiles(self._folder)  # An invalid profile must stop the run before any change.
+        key_file = self._key_file()
+        hosts = read_hosts(self.inventory, ask_vault_pass).hosts
+        load_profiles(
+            folder_of(self.inventory)
+        )  # An invalid profile must stop the run before any change.
         candidates = [self._candidate(address, hosts) for address in addresses]
         names = [candidate.report.name for candidate in candidates]
         if twice := next((name for name in names if names.count(name) > 1), None):
@@ -99,10 +102,6 @@ class Enrollment:
             except (EdgeprovError, OSError) as error:
                 candidate.report.fail(error)
         return [candidate.report for candidate in candidates]
-
-    @property
-    def _folder(self) -> Path:
-        return (self.inventory if self.inventory.is_dir() else self.inventory.parent).absolute()
 
     def _key_file(self) -> Path:
         usual = [Path.home() / ".ssh" / name for name in _USUAL_KEYS]
@@ -143,13 +142,15 @@ class Enrollment:
             report.fail(error)
 
     def _enroll(self, candidate: _Candidate, key_file: Path, passwords: Passwords) -> None:
-        client, listed, report = candidate.client, candidate.listed, candidate.report
+        client = candidate.client
+        listed = candidate.listed
+        report = candidate.report
         public = " ".join(Path(f"{key_file}.pub").read_text().split())
         with client.login(candidate.host_key, key_file, passwords) as shell:
             found = probe.parse(shell.run("probe", named=probe.variables("/opt/edgeprov")))
             report.changed = bool(shell.run("authorize", public).lines("added"))
         report.virtual |= hardware.COMPATIBLE in found.compatible
-        fitting = profiles_that_fit(found.compatible, self._folder)
+        fitting = profiles_that_fit(found.compatible, folder_of(self.inventory))
         report.profile = min(fitting, key=lambda p: not p.built_in).name if fitting else "generic"
         if found.compatible and not fitting:
             compatible = " ".join(found.compatible)

@@ -163,7 +163,8 @@ def _change_password(transport: paramiko.Transport, passwords: Passwords) -> Non
         channel.settimeout(_TIMEOUT_SECONDS)
         channel.get_pty()
         channel.exec_command("true")
-        output, asked = "", []
+        output = ""
+        asked = []
         while chunk := channel.recv(4096):
             output += chunk.decode(errors="replace")
             if prompt := _PROMPT.search(output):

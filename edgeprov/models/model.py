@@ -76,7 +76,8 @@ class Model:
 
     @property
     def _materials(self) -> tuple[Material, ...]:
-        declared, materials = self.declared, []
+        declared = self.declared
+        materials = []
         for key, files in self._sources.items():
             terms = declared.license if key in ("graph", "weights") else None
             materials.append(Material(f"{self.name} {key}", terms, sources=files))
@@ -119,7 +120,8 @@ def _refuse_wrong_file(model_format: Format, key: str, file: Path, origin: str) 
         wanted, kind = _EXPECTED[model_format, key]
         is_wrong = not file_types.of(file).startswith((kind, file_types.UNKNOWN))
     else:  # ONNX's external data can start with any bytes, and pictures have many formats.
-        wanted, is_wrong = "the real file", file_types.is_placeholder(file)
+        wanted = "the real file"
+        is_wrong = file_types.is_placeholder(file)
     if is_wrong:
         fix = "Name another file, or correct the model's `format`."
         found = file_types.explain(file, origin, fix)

@@ -36,7 +36,8 @@ class ActionModule(ActionBase):
 
         A user's play may have other hosts too, which a `when` keeps out of the role.
         """
-        manager, task = self._task.get_variable_manager(), self._task
+        manager = self._task.get_variable_manager()
+        task = self._task
         for host in map(manager._inventory.get_host, names):
             variables = manager.get_vars(task.play, host, task, _hosts=names, _hosts_all=names)
             if "edgeprov_board" in variables or BOARDS in variables["group_names"]:

@@ -59,7 +59,8 @@ class Acl(AclOptions, Engine):
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
         built = recipe.build(self, toolchain, "edgeprov_acl_sources")
-        program, network = _program(self.release, toolchain, built), _network(model)
+        program = _program(self.release, toolchain, built)
+        network = _network(model)
         command = partial(smoke_program.command, program, network, runs)
         options = self.model_dump(include=set(self.knobs), exclude_defaults=True)
         tested = _TESTED if self.version == TESTED_VERSION else ()

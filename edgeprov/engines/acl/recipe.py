@@ -51,7 +51,8 @@ def build(options: AclOptions, toolchain: Toolchain, setting: str) -> Build:
         )
 
     sources = options.sources or release.sources
-    command, edits = scons_command(options, toolchain), release.edits(toolchain.arch)
+    command = scons_command(options, toolchain)
+    edits = release.edits(toolchain.arch)
     prepare = functools.partial(_prepare, options, command, edits)
 
     def make(ctx: BuildContext) -> None:

@@ -52,7 +52,8 @@ class Armnn(recipe.BuildOptions, Engine):
         built = recipe.build(self, toolchain)
         flags = ["-include", "cstdint", *recipe.LINK_FLAGS, "-ldl"]
         flags.append(f"-Wl,-rpath-link,{built.name}/{private_libraries.FOLDER}")
-        source, network = Path(__file__).with_name("smoke.cpp"), armnn_model.build(model)
+        source = Path(__file__).with_name("smoke.cpp")
+        network = armnn_model.build(model)
         program = smoke_program.build(source, "Arm NN", toolchain, built, flags)
         options = self.model_dump(include=set(self.knobs))
         return EngineSetup(

@@ -88,7 +88,8 @@ def build(options: BuildOptions, toolchain: Toolchain) -> Build:
     schema_sources = own.get("tensorflow") or tflite_recipe.SOURCES
 
     def finish(ctx: BuildContext) -> None:
-        (private := ctx.out / private_libraries.FOLDER).mkdir(exist_ok=True)
+        private = ctx.out / private_libraries.FOLDER
+        private.mkdir(exist_ok=True)
         shutil.copy(ctx.folder / library.name / "lib/libarm_compute.so", private)
         shutil.copytree(ctx.folder / library.name / "licenses", ctx.out / "licenses" / library.name)
         shutil.copytree(ctx.source / "include", ctx.out / "include")

@@ -72,7 +72,8 @@ class MegengineLite(recipe.BuildOptions, Engine):
         return ToolVersions() if self.prebuilt else ToolVersions(cmake=(3, 15))
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        on_npu, network = self.backend == "rknn", _network(model)
+        on_npu = self.backend == "rknn"
+        network = _network(model)
         built = recipe.build(self, toolchain)
         flags = ["-isystem", f"{built.name}/include/lite"]
         if on_npu:
@@ -89,7 +90,6 @@ class MegengineLite(recipe.BuildOptions, Engine):
             headers=("include", "include/lite"),
             smoke=smoke_program.command(program, network, runs, options),
             may_be_quantised=on_npu,
-            evidence="documented",
         )
 
     def incompatibility(self, setup: EngineSetup, hardware: Hardware, cache: Cache) -> str | None:

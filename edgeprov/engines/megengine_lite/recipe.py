@@ -34,7 +34,9 @@ _UPSTREAM = GitSource(
     commit="dffd8dd64eeaca26cb54082599ac2e77b815dd60",
     submodules=True,
 )
-_NAME, _TITLE, _LICENSE = "megengine_lite", "MegEngine Lite", "Apache-2.0"
+_NAME = "megengine_lite"
+_TITLE = "MegEngine Lite"
+_LICENSE = "Apache-2.0"
 _LIBRARY = "liblite_shared.so"
 _SCRIPTS = "scripts/cmake-build"
 _TOOLS = (
@@ -71,7 +73,9 @@ def build(options: BuildOptions, toolchain: Toolchain) -> Build:
     if options.prebuilt:
         return _prebuilt(options.backend, options.prebuilt, toolchain)
     script = f"{_SCRIPTS}/cross_build_{toolchain.system}_arm_inference.sh"
-    abi, env, flags = ANDROID_ABIS[toolchain.arch], {}, []
+    abi = ANDROID_ABIS[toolchain.arch]
+    env = {}
+    flags = []
     if toolchain.ndk:
         flags.append("-DANDROID_NATIVE_API_LEVEL=24")
         if options.backend == "rknn":

@@ -61,7 +61,6 @@ class PaddleLite(PaddleLiteOptions, Engine):
             # A run on the board's CPU can be trusted only if a declared class confirms it.
             cpu_is_reference=bool(model.declared.expect.top1),
             reduced_precision=self.precision != "fp32",
-            evidence="documented",
         )
 
     def fallback_message(self, run_output: RunOutput) -> str | None:

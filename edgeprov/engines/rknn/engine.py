@@ -41,7 +41,8 @@ class Rknn(RknnOptions, Engine):
         return "npu"
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        library, network = recipe.build(self.sources, toolchain), self._network(model)
+        library = recipe.build(self.sources, toolchain)
+        network = self._network(model)
         flags = ["-lrknnrt", "-lm", "-Wl,--allow-shlib-undefined"]
         if toolchain.arch == "armhf" and not toolchain.ndk:
             flags.append("-mfp16-format=ieee")
@@ -58,7 +59,6 @@ class Rknn(RknnOptions, Engine):
             may_be_quantised=self.quantise or model.format == "rknn",
             inspected=(library,),
             verdict_options=(self.min_driver,),
-            evidence="documented",
         )
 
     def _network(self, model: Model) -> Build:

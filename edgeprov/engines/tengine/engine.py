@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -12,11 +11,10 @@ from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.engines import base, ssd
-from edgeprov.engines.base import Engine, Target
+from edgeprov.engines.base import Target
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.tengine import recipe
-from edgeprov.models.declaration import ModelNames
 from edgeprov.models.file_names import FOLDER, PICTURE
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import System
@@ -35,23 +33,19 @@ _ON_GPU = (
 _BROKEN = ("Resize",)
 """The GPU driver claims these layers, but its code for them is compiled out."""
 _WRONG_ANSWER_REPORT = "https://github.com/OAID/Tengine/issues/289"
-_FALLBACK_PATTERNS = (
-    "Device acl_opencl cannot be found",
-    "Create ACL for Op .* failed",
-    "find any OpenCL",
-)
 _OPTIONS = {"GPU_CONCAT": "gpu_concat", "ACL_FP16": "acl_fp16", "ACL_NHWC": "acl_nhwc"}
 _OFF = ("", "0", "n", "no", "off", "false")
 
 
-class Tengine(recipe.BuildOptions, Engine):
+class Tengine(recipe.BuildOptions, ssd.SsdEngine):
     display_name = "Tengine"
-    formats = ("caffe",)
-    detects = True
+    fallback_patterns = (
+        "Device acl_opencl cannot be found",
+        "Create ACL for Op .* failed",
+        "find any OpenCL",
+    )
     knobs = dict.fromkeys(_OPTIONS.values(), (False, True))
 
-    model: ModelNames = Field(default=["mobilenet_ssd"])
-    """The models to install and test: one name or a list. Each is a Caffe MobileNet-SSD."""
     gpu_concat: bool = False
     """GPU_CONCAT: run Concat on the GPU. MobileNet-SSD needs it off."""
     acl_fp16: bool = True
@@ -72,13 +66,10 @@ class Tengine(recipe.BuildOptions, Engine):
     def opencl_lookup(self, system: System) -> base.OpenClLookup:
         return base.COMPUTE_LIBRARY
 
-    def input_file(self, model: Model, sample: Path) -> tuple[str, bytes]:
-        return ssd.input_file(sample)
-
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         if target.arch == "x86_64":
             yield "", "The GPU driver is for Arm only. Give a virtual board an Arm edgeprov_arch."
-        yield from ssd.conflicts(target.model)
+        yield from super().conflicts(target)
         for name, option in _OPTIONS.items():
             value = target.env.get(name)
             if value is not None and value != self._variables.get(name):
@@ -100,7 +91,6 @@ class Tengine(recipe.BuildOptions, Engine):
             smoke=Command((*program, "-d", "acl_opencl"), self._variables | repeats),
             on_cpu=Command(tuple(program), repeats),
             variables=self._variables,
-            evidence="documented",
         )
 
     def _model(self, model: Model) -> Build:
@@ -115,9 +105,6 @@ class Tengine(recipe.BuildOptions, Engine):
         inputs = {"revision": 1, "on_gpu": on_gpu, "broken": _BROKEN}
         title = f"{model.name} for Tengine"
         return Build("tengine-model", title, inputs, make, needs=(model.build,))
-
-    def fallback_message(self, run_output: RunOutput) -> str | None:
-        return ssd.fallback_message(run_output.text, _FALLBACK_PATTERNS)
 
     def wrong_answer_advice(self) -> str:
         known = f"Tengine 1.12 has a report of a wrong answer on the GPU: {_WRONG_ANSWER_REPORT}"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -12,11 +11,10 @@ from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.engines import base, ssd
-from edgeprov.engines.base import Engine, Target
+from edgeprov.engines.base import Target
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
 from edgeprov.engines.tengine_lite import recipe
-from edgeprov.models.declaration import ModelNames
 from edgeprov.models.file_names import FOLDER, PICTURE
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import System
@@ -39,40 +37,33 @@ _ON_GPU = {
     "acl": (*_ON_BOTH, "Resize", "Crop", "Clip"),
     "opencl": (*_ON_BOTH, "PReLU", "Upsample"),
 }
-_FALLBACK_PATTERNS = (
-    r"Device\(\w+\) is not found",
-    "Create ACL for Op .* failed",
-    "Fail to support this op",
-    "find any OpenCL",
-    "ocl do not support type",
-    "build .* fail res:",
-)
 _CONVERTER_ERROR = re.compile(r"^.*(file: .* failed|Could not open|cannot find save).*$", re.M)
 
 
-class TengineLite(recipe.BuildOptions, Engine):
+class TengineLite(recipe.BuildOptions, ssd.SsdEngine):
     display_name = "Tengine Lite"
-    formats = ("caffe",)
-    detects = True
+    fallback_patterns = (
+        r"Device\(\w+\) is not found",
+        "Create ACL for Op .* failed",
+        "Fail to support this op",
+        "find any OpenCL",
+        "ocl do not support type",
+        "build .* fail res:",
+    )
     knobs = {"threads": (1, 2, 4)}
 
-    model: ModelNames = Field(default=["mobilenet_ssd"])
-    """The models to install and test: one name or a list. Each is a Caffe MobileNet-SSD."""
     threads: Annotated[int, Field(ge=1)] = 1
     """The number of CPU threads in the smoke test."""
 
     def opencl_lookup(self, system: System) -> base.OpenClLookup:
         return base.COMPUTE_LIBRARY if self.backend == "acl" else base.OpenClLookup()
 
-    def input_file(self, model: Model, sample: Path) -> tuple[str, bytes]:
-        return ssd.input_file(sample)
-
     def conflicts(self, target: Target) -> Iterator[tuple[str, str]]:
         if self.backend == "acl" and target.arch == "x86_64":
             yield "backend", "acl compiles for Arm only. Choose opencl, or an Arm edgeprov_arch."
         if self.backend != "acl" and self.acl_sources:
             yield "acl_sources", f"This has no effect on the {self.backend} back end. Remove it."
-        yield from ssd.conflicts(target.model)
+        yield from super().conflicts(target)
 
     def oldest_tools(self, toolchain: Toolchain) -> ToolVersions:
         return ToolVersions() if self.cmake_wheels(toolchain) else recipe.OLDEST_TOOLS
@@ -90,7 +81,6 @@ class TengineLite(recipe.BuildOptions, Engine):
             libraries=("tengine-lite",),
             smoke=Command((f"{program}_{self.backend}", *arguments, *counts)),
             on_cpu=Command((program, *arguments, *counts)),
-            evidence="documented",
         )
 
     def _model(self, model: Model, toolchain: Toolchain) -> Build:
@@ -117,13 +107,12 @@ class TengineLite(recipe.BuildOptions, Engine):
             needs=(model.build, converter),
         )
 
-    def fallback_message(self, run_output: RunOutput) -> str | None:
-        return ssd.fallback_message(run_output.text, _FALLBACK_PATTERNS)
-
     def read_smoke(self, run_output: RunOutput) -> Inference:
         timing = rf"Repeat (\d+) times, thread \d+, avg time {ssd.NUMBER} ms, max_time {ssd.NUMBER}"
         found = ssd.find(timing, run_output.text, "timing")
-        runs, mean, slowest = int(found[1]), float(found[2]), float(found[3])
+        runs = int(found[1])
+        mean = float(found[2])
+        slowest = float(found[3])
         # The program has no warm-up, so its slowest run is its first.
         steady = (mean * runs - slowest) / (runs - 1) if runs > 1 else mean
         return Inference(ssd.detections(run_output.text), runs, steady, slowest)

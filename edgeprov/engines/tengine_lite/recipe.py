@@ -117,9 +117,11 @@ def library(options: BuildOptions, toolchain: Toolchain) -> Build:
     }
     if not toolchain.native:
         file = f"toolchains/{TRIPLES[toolchain.arch]}.toolchain.cmake"
-        settings["CMAKE_TOOLCHAIN_FILE"], relies_on[file] = f"$WORK/{SOURCE}/{file}", []
+        settings["CMAKE_TOOLCHAIN_FILE"] = f"$WORK/{SOURCE}/{file}"
+        relies_on[file] = []
 
-    needs, first = [], []
+    needs = []
+    first = []
     if backend == "acl":
         setting = "edgeprov_tengine_lite_acl_sources"
         acl = acl_recipe.private_copy(_ACL, options.acl_sources, toolchain, setting)

@@ -29,7 +29,8 @@ FILE = FILES["tflite"]["graph"]
 _REMEDY = "Change the model, or convert it with other tools and declare the .tflite file."
 _LAST_OPERATOR = 161
 """The highest operator code in the schema of TensorFlow Lite 2.14."""
-_OLDEST_OPSET, _NEWEST_IR = 13, 10
+_OLDEST_OPSET = 13
+_NEWEST_IR = 10
 """The ONNX versions that onnx2tf and its own ONNX Runtime take."""
 
 
@@ -44,7 +45,8 @@ def from_tflite(ctx: BuildContext) -> None:
 
 def from_onnx(declared: Declaration, convert: Command, ctx: BuildContext) -> None:
     """Convert the model, and check on the controller that every output is still the same."""
-    folder, file = ctx.folder / FOLDER, ctx.out / FILE
+    folder = ctx.folder / FOLDER
+    file = ctx.out / FILE
     outline = Outline.model_validate_json((folder / OUTLINE).read_text())
     refuse([*dynamic_shapes(outline), *_run_onnx2tf(outline, convert, ctx)], _REMEDY)
     values = input_values(folder, from_onnx=True)
@@ -57,7 +59,8 @@ def from_onnx(declared: Declaration, convert: Command, ctx: BuildContext) -> Non
     refuse(_newer_operators(file), _REMEDY)
 
     graph = TfliteGraph(file)
-    results, references = graph.run(values), read_references(folder)
+    results = graph.run(values)
+    references = read_references(folder)
     if len(results) != len(references):
         raise EdgeprovError(
             f"The converted model has {len(results)} outputs, not {len(references)}. {_REMEDY}"

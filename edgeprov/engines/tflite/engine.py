@@ -112,10 +112,12 @@ class Tflite(recipe.BuildOptions, Engine):
         caching = smoke_program.command(program, network, runs, cached)
         plain = smoke_program.command(program, network, runs, on_gpu)
         profiling = smoke_program.command(program, network, runs, on_gpu | {"profile": True})
-        software, search_paths = [built, program], {"LD_LIBRARY_PATH": [f"{built.name}/lib"]}
+        software = [built, program]
+        search_paths = {"LD_LIBRARY_PATH": [f"{built.name}/lib"]}
         if self.python:
             packages = python_binding.packages(self.python, toolchain.arch, self.python_wheels)
-            software += [packages, delegate := python_binding.delegate(toolchain, built)]
+            delegate = python_binding.delegate(toolchain, built)
+            software += [packages, delegate]
             search_paths["LD_LIBRARY_PATH"].append(delegate.name)
             search_paths["PYTHONPATH"] = [packages.name]
         return EngineSetup(
@@ -134,7 +136,8 @@ class Tflite(recipe.BuildOptions, Engine):
         )
 
     def read_smoke(self, run_output: RunOutput) -> Inference:
-        inference, records = smoke_program.read(run_output), smoke_program.records(run_output)
+        inference = smoke_program.read(run_output)
+        records = smoke_program.records(run_output)
         if not records.each("applied"):
             cause = log.failure(run_output.text) or "no cause was logged"
             return self._on_cpu(inference, f"The GPU delegate could not be applied ({cause}).")
@@ -170,7 +173,8 @@ class Tflite(recipe.BuildOptions, Engine):
 def _split(records: Records, output: str) -> tuple[Split, dict[str, int]]:
     """Compare the execution plan before and after the delegate. The log gives the reasons."""
     records.require("node", "step")
-    total, steps = len(records.each("node")), records.each("step")
+    total = len(records.each("node"))
+    steps = records.each("step")
     left = [step for step in steps if step != ["gpu"]]
     names = Counter(" ".join(custom) or log.operator_name(int(code)) for code, *custom in left)
     # As TensorFlow Lite counts them: each of the delegate's, and each stretch on the CPU.

@@ -49,7 +49,9 @@ LIBRARIES = {
 }
 
 _HERE = Path(__file__).parent
-_TITLE, _LICENSE, _SETTING = "TensorFlow Lite", "Apache-2.0", "edgeprov_tflite_sources"
+_TITLE = "TensorFlow Lite"
+_LICENSE = "Apache-2.0"
+_SETTING = "edgeprov_tflite_sources"
 _VERSION_FILE = "tensorflow/core/public/version.h"
 _SAME_RELEASE = ["#define TF_MAJOR_VERSION 2\n", "#define TF_MINOR_VERSION 14\n"]
 _NOT_API = {"examples", "java", "micro", "objc", "python", "testing", "toco", "tools"}

@@ -32,7 +32,8 @@ def apply(converted: Path, repaired: Path, inputs: list[Array]) -> None:
 
 def copy_with_embedded_weights(original: Path, copy: Path) -> None:
     """Copy a file. Weights behind its FlatBuffer, where neither engine looks, move into that."""
-    content, model = original.read_bytes(), tflite_graph.read(original)
+    content = original.read_bytes()
+    model = tflite_graph.read(original)
     if not (appended := [buffer for buffer in model.buffers or [] if buffer.offset > 1]):
         copy.write_bytes(content)
         return
@@ -45,7 +46,8 @@ def copy_with_embedded_weights(original: Path, copy: Path) -> None:
 def _take_channels_last(model: Any, inputs: list[Array]) -> None:
     """Put a TRANSPOSE before each input that onnx2tf left as NCHW, for want of a convolution."""
     graph = model.subgraphs[0]
-    graph.inputs, order = list(graph.inputs), np.array([0, 3, 1, 2], np.int32)
+    graph.inputs = list(graph.inputs)
+    order = np.array([0, 3, 1, 2], np.int32)
     for position, (index, values) in enumerate(zip(graph.inputs, inputs, strict=True)):
         tensor = graph.tensors[index]
         if values.ndim != 4 or tuple(tensor.shape) == values.shape:
@@ -68,12 +70,14 @@ def _correct_shapes(model: Any, file: Path, inputs: list[Array]) -> None:
     graph.run(inputs)
     shapes = graph.shapes
     for index, tensor in enumerate(model.subgraphs[0].tensors):
-        tensor.shape, tensor.shapeSignature = shapes.get(index, tensor.shape), None
+        tensor.shape = shapes.get(index, tensor.shape)
+        tensor.shapeSignature = None
 
 
 def _split_clamps(model: Any) -> None:
     """Replace each RELU_0_TO_1 with RELU and MINIMUM. Neither GPU back end has that operator."""
-    graph, operators = model.subgraphs[0], []
+    graph = model.subgraphs[0]
+    operators = []
     for operator in graph.operators or []:
         operators.append(operator)
         [*_, result] = operator.outputs
@@ -108,13 +112,15 @@ def _add_constant(model: Any, values: Array) -> int:
 
 
 def _add_tensor(graph: Any, shape: list[int], dtype: str, buffer: int) -> int:
-    index, kind = len(graph.tensors), getattr(schema.TensorType, dtype.upper())
+    index = len(graph.tensors)
+    kind = getattr(schema.TensorType, dtype.upper())
     graph.tensors.append(schema.TensorT(shape, kind, buffer, f"added{index}"))
     return index
 
 
 def _add_code(model: Any, code: int) -> int:
-    if code not in (codes := [each.builtinCode for each in model.operatorCodes]):
+    codes = [each.builtinCode for each in model.operatorCodes]
+    if code not in codes:
         model.operatorCodes.append(
             schema.OperatorCodeT(min(code, _LAST_SMALL_CODE), builtinCode=code)
         )
