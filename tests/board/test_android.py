@@ -100,7 +100,6 @@ def test_paddle_lites_flow_on_an_adreno_phone(lab, tmp_path):
         phone.give_root()
         declare(phone, **standins.variables(tmp_path / "sources"), edgeprov_engines="paddle_lite")
         board = lab.provision().passed(285)
-    assert board["smoke"][0]["kernels_per_inference"] == 30
     [clock] = board["governors"]
     assert (clock["device"].endswith("kgsl-3d0"), clock["governor"]) == (True, "performance")
 

@@ -23,6 +23,11 @@ pytestmark = pytest.mark.needs("chroot", "cross", "engine tools")
 
 DEBIAN_11 = {"GLIBC": "2.31", "GLIBCXX": "3.4.28", "CXXABI": "1.3.12", "GCC": "7.0.0"}
 """The newest symbol versions of glibc 2.31 and of GCC 10's libstdc++ and libgcc for armhf."""
+RECORD = "-frecord-gcc-switches"
+RECORDED = b".GCC.command.line"
+"""The section that GCC writes only if it is given RECORD."""
+LOGGED = b"light_api.cc:1 Init"
+"""A text that Paddle Lite's stand-in has only if it is built with logging."""
 
 
 @pytest.fixture
@@ -98,20 +103,21 @@ def test_a_checkout_is_checked_before_anything_is_compiled(
 
 
 @pytest.mark.parametrize(
-    ("engine", "file", "flag", "logged"),
+    ("engine", "file", "flag", "traces"),
     [
-        ("tengine", "core/lib/plugins.cpp", "CONFIG_OPT_CFLAGS=-O1 -g0", ""),
-        ("tengine_lite", "source/api/c_api.cc", "-DCMAKE_VERBOSE_MAKEFILE=ON", " -c "),
-        ("paddle_lite", "lite/api/light_api.cc", "--with_cv=ON", "--with_cv=ON"),
+        ("tengine", "core/lib/plugins.cpp", f"CONFIG_OPT_CFLAGS=-O1 {RECORD}", {RECORDED}),
+        ("tengine_lite", "source/api/c_api.cc", f"-DCMAKE_CXX_FLAGS_RELEASE={RECORD}", {RECORDED}),
+        ("paddle_lite", "lite/api/light_api.cc", "--with_log=OFF", set()),
     ],
 )
-def test_a_patch_and_a_flag_reach_the_build(cache, sources, tmp_path, engine, file, flag, logged):
+def test_a_patch_and_a_flag_reach_the_build(cache, sources, tmp_path, engine, file, flag, traces):
+    """With no flag, no library has RECORDED, and Paddle Lite's has LOGGED."""
     patch = patch_that_appends(tmp_path / "sources" / engine, file, tmp_path / "fix.patch")
     options = {f"edgeprov_{engine}_patches": str(patch), f"edgeprov_{engine}_build_flags": [flag]}
-    build = library(engine, **sources, **options)
-    assert any(b"was_patched" in content for content in built(cache, build).values())
-    assert logged in (cache.root / f"logs/{build.key}.log").read_text()
-    assert flag.partition("=")[2] in " ".join([*map(str, build.commands), *build.files.values()])
+    files = built(cache, library(engine, **sources, **options))
+    libraries = b"".join(content for name, content in files.items() if name.startswith("lib/"))
+    assert b"was_patched" in libraries
+    assert {trace for trace in (RECORDED, LOGGED) if trace in libraries} == traces
 
 
 def test_a_definition_that_cmake_does_not_use_is_refused_each_time(cache, sources):
