@@ -54,7 +54,7 @@ from edgeprov.ansible_api.variables import read_host
 
 class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
-        host = read_host(task_vars, self._templar)
+        host = read_host(task_vars, self._loader)
         pathlib.Path(self._task.args["to"]).write_text(json.dumps(host.secret_env))
         return {}
 """
