@@ -29,6 +29,7 @@ build_ignore:
   - execution-environment.yml
   - inventory
   - results
+  - site
   - tasks.py
   - tests
   - tools

@@ -1,9 +1,17 @@
-"""Write the files that are generated from the pydantic models. Run: python -m tools.generate"""
+"""Write the files that are generated from the code. Run: python -m tools.generate"""
 
 from pathlib import Path
 
 from edgeprov.config.schema import FILE_NAME, schema_text
-from tools import role_files, variables_page
+from tools import (
+    checks_page,
+    commands_page,
+    contents_page,
+    json_page,
+    keys_page,
+    role_files,
+    variables_page,
+)
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -12,6 +20,11 @@ def files() -> dict[str, str]:
     """Return the text of each generated file, by its path in the repository."""
     return {
         FILE_NAME: schema_text(),
+        contents_page.PATH: contents_page.page(),
+        "docs/checks.md": checks_page.page(),
+        "docs/commands.md": commands_page.page(),
+        "docs/json.md": json_page.page(),
+        "docs/keys.md": keys_page.page(),
         "docs/variables.md": variables_page.page(),
     } | role_files.files()
 

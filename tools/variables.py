@@ -27,10 +27,7 @@ def all_variables() -> list[Variable]:
     for prefix, model in MODELS.items():
         for name, field in model.model_fields.items():
             node = described[prefix + name]["anyOf"][0]  # The other alternative is a template.
-            words = described[prefix + name]["description"].split()
-            choices = [choice for each in _alternatives(node) for choice in each.get("enum", [])]
-            if len(choices := list(dict.fromkeys(choices))) > 1:
-                words.append(f"One of {', '.join(map(as_code, choices))}.")
+            words = f"{described[prefix + name]['description']} {choices_of(node)}".split()
             variables.append(
                 Variable(
                     name=prefix + name,
@@ -44,6 +41,13 @@ def all_variables() -> list[Variable]:
                 )
             )
     return variables
+
+
+def choices_of(node: dict[str, Any]) -> str:
+    """Return a sentence that lists the values that a node of the schema allows, if it has any."""
+    words = [choice for each in _alternatives(node) for choice in each.get("enum", [])]
+    choices = list(dict.fromkeys(words))
+    return f"One of {', '.join(map(as_code, choices))}." if len(choices) > 1 else ""
 
 
 def as_yaml(value: object) -> str:

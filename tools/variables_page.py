@@ -2,30 +2,29 @@
 
 import itertools
 
+from edgeprov.engines.registry import ENGINES
+from tools import markdown
 from tools.variables import Variable, all_variables, as_code
 
-_HEAD = """\
-# Inventory variables reference
-
-<!-- Written by `python -m tools.generate`, from the fields' docstrings. -->
-
+_INTRODUCTION = """\
 [Inventory and profiles](configuration.md) says where to set these. Each `_sources` variable takes
 [sources](configuration.md#sources), and each `_model` variable takes the name of a
 [model](models.md). Options of the smoke test also apply to `bench`. They do not affect your own
-programs, which set the same options through the engine's API.
-"""
+programs, which set the same options through the engine's API."""
 
 
 def page() -> str:
-    lines = [_HEAD]
+    blocks = [_INTRODUCTION]
     for engine, variables in itertools.groupby(all_variables(), lambda each: each.engine):
-        lines += [f"## `{engine}`" if engine else "## Every board", ""]
-        lines += ["| variable | default | meaning |", "| --- | --- | --- |"]
-        lines += [
-            f"| `{each.name}` | {_default(each)} | {each.description} |" for each in variables
-        ]
-        lines.append("")
-    return "\n".join(lines)
+        rows = [(f"`{each.name}`", _default(each), each.description) for each in variables]
+        blocks += [f"## `{engine}`", _knobs(engine)] if engine else ["## Every board"]
+        blocks.append(markdown.table(("variable", "default", "meaning"), rows))
+    return markdown.page("Inventory variables", "the fields' docstrings", blocks)
+
+
+def _knobs(engine: str) -> str:
+    names = ", ".join(map(as_code, ENGINES[engine].knobs))
+    return f"[`tune`](measuring.md#tuning) tries these options: {names}."
 
 
 def _default(variable: Variable) -> str:

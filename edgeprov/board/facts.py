@@ -43,7 +43,7 @@ class Clock(BaseModel, frozen=True):
     frequency_hz: int | None
     floor_hz: int | None = None
     limit_hz: int | None = None
-    """The lowest and the highest frequency that the kernel allows now."""
+    """The kernel now allows the frequencies from `floor_hz` to this one."""
     maximum_hz: int | None = None
     """The highest frequency that the device has."""
     available_hz: list[int] = []

@@ -41,7 +41,7 @@ def provision(
 
 @lab_task
 def plan(call: Call, offline: bool = False, locked: bool = False, bundle: str = "") -> int:
-    """Show what would be built and changed. Boards need not be switched on."""
+    """Show what would be built and changed. A board that is off is taken to be empty."""
     from edgeprov.cli.plan import main
 
     lab = call.lab(_settings(locked=locked, bundle=bundle), needs_apps=True)
@@ -69,7 +69,7 @@ def models(call: Call) -> int:
 
 @lab_task
 def lock(call: Call, offline: bool = False, check: bool = False) -> int:
-    """Pin every source, model, patch and toolchain in edgeprov.lock."""
+    """Pin every source, model, patch and toolchain in edgeprov.lock. Nothing is built."""
     from edgeprov.cli.lock import main
 
     lab = call.lab({"locked": False, "bundle": None})
@@ -321,7 +321,7 @@ def boards(context: Context, inventory: str = "inventory", json: bool = False) -
 
 @task
 def init(context: Context, folder: str) -> None:
-    """Write a starter lab, with one virtual board."""
+    """Write a starter lab, with one virtual board. No file is overwritten."""
     from edgeprov.cli.init import main
 
     main(Path(folder), dry_run=context.config.run.dry)

@@ -6,6 +6,7 @@ import itertools
 import json
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from edgeprov.config.lab import MODELS
@@ -15,7 +16,7 @@ from edgeprov.util.fields import StrictModel
 FILE_NAME = "edgeprov.schema.json"
 
 
-class _Described(GenerateJsonSchema):
+class Described(GenerateJsonSchema):
     """Adds the fields' docstrings. pydantic's own option for that would slow every start."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -29,10 +30,10 @@ class _Described(GenerateJsonSchema):
         return generated
 
 
-def _docstrings(model: type[StrictModel]) -> dict[str, str]:
+def _docstrings(model: type[BaseModel]) -> dict[str, str]:
     """Read the docstring under each field of a model."""
     found = {}
-    for base in (base for base in reversed(model.__mro__) if issubclass(base, StrictModel)):
+    for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
         [definition] = ast.parse(inspect.getsource(base)).body
         for pair in itertools.pairwise(ast.iter_child_nodes(definition)):
             match pair:
@@ -46,7 +47,7 @@ def schema() -> dict[str, Any]:
     models: list[type[StrictModel]] = [*MODELS.values(), ProfileFile]
     _, generated = models_json_schema(
         [(model, "validation") for model in models],
-        schema_generator=_Described,
+        schema_generator=Described,
     )
     definitions = generated["$defs"]
     template = {"type": "string", "pattern": r"\{\{"}

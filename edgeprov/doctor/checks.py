@@ -1,9 +1,11 @@
 """The list of `doctor`'s checks, in order from the hardware to the engines.
 
 A check takes a CheckContext. It returns a Result, or None if it does not apply to the board.
+Its docstring is its line in docs/checks.md.
 """
 
 from collections.abc import Callable, Iterator
+from functools import wraps
 
 from edgeprov.doctor import (
     clocks,
@@ -29,6 +31,7 @@ Chain = dict[str, Check]
 def _unless_a_kernel_ran(check: Check) -> Check:
     """Turn a failed check into a note, if the test kernel has shown that it does no harm."""
 
+    @wraps(check)
     def checked(ctx: CheckContext) -> Result | None:
         result, device = check(ctx), ctx.working_device
         if not (result and result.state == "broken" and device):

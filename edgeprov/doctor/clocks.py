@@ -8,6 +8,7 @@ from edgeprov.doctor.findings import Result
 
 
 def governor(ctx: CheckContext) -> Result | None:
+    """Find a changed governor and what else sets it, or a GPU with no devfreq node."""
     facts, competitors = ctx.facts, " ".join(governors.competitors(ctx.board, ctx.facts))
     if ctx.installed and facts.live:
         for each in governors.managed(ctx.board, facts):
@@ -36,6 +37,7 @@ def governor(ctx: CheckContext) -> Result | None:
 
 
 def limit(ctx: CheckContext) -> Result | None:
+    """Find a clock that is capped below its maximum, or has lost its fixed frequency."""
     floors = [each for each in governors.managed(ctx.board, ctx.facts) if each.kind == "floor"]
     for each in fixed_clocks.managed(ctx.board, ctx.facts) + floors:
         if ctx.facts.live and not each.is_set:
@@ -70,6 +72,7 @@ def _wrong_governor(ctx: CheckContext, found: ClockSetting, competitors: str) ->
 
 
 def cpu_clock(ctx: CheckContext) -> Result | None:
+    """Find CPUs that run at a low clock."""
     tops = {cluster.policy: cluster.top_khz * 1000 for cluster in ctx.sensors.clusters}
     cpus = [clock for clock in ctx.facts.clocks if clock.kind == "cpu" and clock.frequency_hz]
     if any(clock.device in ctx.facts.manifest.limits for clock in cpus):

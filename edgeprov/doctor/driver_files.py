@@ -10,6 +10,7 @@ _OUR_ICD = "/etc/OpenCL/vendors/edgeprov-mali.icd"
 
 
 def driver(ctx: CheckContext) -> Result:
+    """Find that no driver fits: libmali over Panfrost, no Rusticl, another architecture."""
     board, facts = ctx.board, ctx.facts
     if conflict := opencl.declared_conflict(board, facts):
         return Result("broken", conflict)
@@ -31,6 +32,7 @@ def driver(ctx: CheckContext) -> Result:
 
 
 def fit(ctx: CheckContext) -> Result | None:
+    """Find a libmali that lacks OpenCL, is known to hang, or fits another GPU or kernel."""
     if not (blob := mali.blob(ctx)):
         return None
     replace_it = advice.get_another_driver(ctx)
@@ -42,6 +44,7 @@ def fit(ctx: CheckContext) -> Result | None:
 
 
 def icd_file(ctx: CheckContext) -> Result | None:
+    """Find a libmali that the loader cannot use, or an ICD file whose driver does not load."""
     if ctx.facts.android:
         return None
     if problem := _icd_that_does_not_load(ctx):
@@ -99,7 +102,7 @@ def _icd_that_does_not_load(ctx: CheckContext) -> Result | None:
 
 
 def other_bad_files(ctx: CheckContext, findings: list[Finding]) -> Result | None:
-    """Report the files that are not what their names say, unless a finding has done so."""
+    """Find any other library, ICD file or firmware that is not what its name says."""
     reported = " ".join(map(str, findings))
     files = {**ctx.facts.bad_libraries, **ctx.symptoms.bad_files}
     others = [f"{path} is {kind}" for path, kind in files.items() if kind not in reported]

@@ -14,6 +14,7 @@ _BY_SEVERITY = ("ok", "note", "unchecked", "warning", "broken")
 
 @needs_opencl_info
 def opencl(ctx: CheckContext, main: OpenClInfo) -> Result:
+    """Find an engine that gets another device than `clinfo` does, or none."""
     results = [_engine(ctx, name, main) for name in ctx.opencl_engines]
     return max(results, key=lambda result: _BY_SEVERITY.index(result.state))
 

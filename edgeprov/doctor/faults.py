@@ -77,6 +77,7 @@ _BAD_RKNPU = {"0.9.3": "0.9.6"}
 
 
 def of_gpu(ctx: CheckContext) -> Result | None:
+    """Find crashes and timeouts in this boot's kernel log. They can cause wrong answers."""
     if ctx.symptoms.text("log_is_closed") and not ctx.facts.android:
         text = "The login user may not read the kernel log, which has the GPU's and NPU's faults"
         return Result("unchecked", text, f"Read it with {kernel_log.SHOW_IT}")
@@ -87,6 +88,7 @@ def of_gpu(ctx: CheckContext) -> Result | None:
 
 
 def of_npu(ctx: CheckContext) -> Result | None:
+    """Find timeouts and failed allocations in the kernel log, and the faulty RKNPU 0.9.3."""
     found, version = _find(ctx, _OF_NPU), npu.driver_version(ctx)
     texts, fixes = list(found.values()), {fault: fault.fix for fault in found}
     if cure := _BAD_RKNPU.get(version):

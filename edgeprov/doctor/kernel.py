@@ -38,6 +38,7 @@ def kbase_version(ctx: CheckContext) -> str:
 
 
 def driver(ctx: CheckContext) -> Result:
+    """Find a chip without a GPU, a missing device, or a missing driver."""
     found, expected = gpu(ctx), ctx.chip.family.gpu
     if found and found.driver:
         version = kbase_version(ctx) if found.driver == "mali" else ""
@@ -64,6 +65,7 @@ def driver(ctx: CheckContext) -> Result:
 
 
 def node(ctx: CheckContext) -> Result | None:
+    """Find a root-only node, a user outside its group, or a login older than the membership."""
     if not ((found := gpu(ctx)) and found.driver):
         return None
     if found.driver in MAINLINE_GPU_DRIVERS:

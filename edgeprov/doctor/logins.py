@@ -12,6 +12,7 @@ _PATH = "LD_LIBRARY_PATH"
 
 
 def environment(ctx: CheckContext) -> Result | None:
+    """Find a login that gets another library, device or variable than the smoke test got."""
     # A session that has no EDGEPROV_ROOT reads none of edgeprov's files. `provision` says so.
     if not (sessions := [s for s in ctx.logins.sessions if "EDGEPROV_ROOT" in s.variables]):
         return None

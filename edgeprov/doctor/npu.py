@@ -25,6 +25,7 @@ def driver_version(ctx: CheckContext) -> str:
 
 
 def driver(ctx: CheckContext) -> Result | None:
+    """Find a missing, old or mainline driver, a missing device, or models for another NPU."""
     npus, used = ctx.facts.npus, ctx.board.uses("npu")
     engine = ctx.board.engines.get("rknn")
     if isinstance(engine, Rknn) and (mismatch := _other_chip(ctx, engine)):
@@ -76,6 +77,7 @@ def _without_rknpu(ctx: CheckContext, state: State) -> Result:
 
 
 def node(ctx: CheckContext) -> Result | None:
+    """Find permissions that RKNN reports as a missing module."""
     devices = ctx.symptoms.devices(r"\.npu$")
     if versions.wrong_driver(ctx.facts.npus) or not devices:
         return None
@@ -85,7 +87,7 @@ def node(ctx: CheckContext) -> Result | None:
 
 
 def runtime(ctx: CheckContext) -> Result | None:
-    """Check the system's runtime. edgeprov's own is checked against each model at deployment."""
+    """Find a `librknnrt.so` of the image that is older than the toolkit."""
     found = ctx.symptoms.pairs("rknn")
     if not found:
         return None
@@ -106,7 +108,7 @@ def runtime(ctx: CheckContext) -> Result | None:
 
 
 def vivante(ctx: CheckContext) -> Result | None:
-    """Check a Vivante NPU's driver. None of edgeprov's engines uses that NPU."""
+    """Find a `galcore` and a `libGAL.so` of different releases. No engine uses that NPU."""
     logged = re.findall(r"Galcore version (\S+)", ctx.symptoms.text("log"))
     module = _version(ctx.symptoms.text("galcore") or "".join(logged[-1:]))
     libraries = {path: _version(text) for path, text in ctx.symptoms.pairs("gal").items()}

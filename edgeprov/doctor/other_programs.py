@@ -17,6 +17,7 @@ _NO_VERSIONS = (
 
 
 def libraries(ctx: CheckContext) -> Result | None:
+    """Find a `libOpenCL.so.1` or `libmali.so.1` that breaks programs or hides the loader."""
     if not ctx.working_device:  # The checks of the GPU report that.
         return None
     results = []

@@ -15,6 +15,7 @@ _UNRESOLVED = ("cannot open shared object", "not found", "wrong ELF class")
 
 
 def device_tree(ctx: CheckContext) -> Result:
+    """Find a board that does not match its profile, and name an unusual chip."""
     try:
         identity.check(ctx.board, ctx.facts)
     except EdgeprovError as error:
@@ -27,6 +28,7 @@ def device_tree(ctx: CheckContext) -> Result:
 
 
 def installation(ctx: CheckContext) -> Result:
+    """Find damaged files in the live generation."""
     facts, prefix = ctx.facts, ctx.board.settings.prefix
     if not ctx.installed and not facts.live:
         return Result("note", "The board has not been provisioned")
@@ -39,7 +41,7 @@ def installation(ctx: CheckContext) -> Result:
 
 
 def libraries(ctx: CheckContext) -> Result | None:
-    """Check that the engines' libraries load. Missing symbols are normal in a plug-in."""
+    """Find engines' libraries that do not load. A plug-in's missing symbols are normal."""
     if not (info := ctx.opencl_infos.get(ctx.libraries)):
         return None
     errors = info.each("refused")
@@ -50,6 +52,7 @@ def libraries(ctx: CheckContext) -> Result | None:
 
 
 def word_size(ctx: CheckContext) -> Result | None:
+    """Find 32-bit programs on a 64-bit kernel, which need 32-bit drivers."""
     if (ctx.facts.arch, machine_arch(ctx.symptoms.text("machine"))) != ("armhf", "arm64"):
         return None
     return Result(
@@ -58,6 +61,7 @@ def word_size(ctx: CheckContext) -> Result | None:
 
 
 def temperature(ctx: CheckContext) -> Result | None:
+    """Find a chip that is at 80 °C or more, or that the kernel throttles."""
     found = ctx.facts.heat
     if found.is_hot:
         return Result("warning", str(found), HEAT_ADVICE)
@@ -65,6 +69,7 @@ def temperature(ctx: CheckContext) -> Result | None:
 
 
 def memory(ctx: CheckContext) -> Result | None:
+    """Find less than 200 MiB of free memory, or too little for a build."""
     sizes, cores = ctx.symptoms.memory, ctx.symptoms.number("cores")
     settings = ctx.board.settings
     if not (total := sizes.get("MemTotal")):
@@ -88,6 +93,7 @@ def memory(ctx: CheckContext) -> Result | None:
 
 
 def disk(ctx: CheckContext) -> Result | None:
+    """Find less than 100 MiB of free space for the prefix."""
     if (free := ctx.facts.free_bytes) is None:
         return None
     text = f"{free >> 20} MiB are free for {ctx.board.settings.prefix}"
@@ -97,6 +103,7 @@ def disk(ctx: CheckContext) -> Result | None:
 
 
 def file_systems(ctx: CheckContext) -> Result | None:
+    """Find a `noexec` prefix, or a prefix or `/etc` that is read-only or lost at reboot."""
     facts, prefix = ctx.facts, ctx.board.settings.prefix
     if problem := storage.write_problem(facts, prefix, written=[]):
         return Result("broken", problem)
@@ -108,6 +115,7 @@ def file_systems(ctx: CheckContext) -> Result | None:
 
 
 def clock(ctx: CheckContext) -> Result | None:
+    """Find a time of day that is wrong by an hour or more."""
     if (now := ctx.symptoms.number("now")) is None:
         return None
     if abs(ahead := now - ctx.now) < _CLOCK_SECONDS:
@@ -118,6 +126,7 @@ def clock(ctx: CheckContext) -> Result | None:
 
 
 def ansible_modules(ctx: CheckContext) -> Result | None:
+    """Find a board without Python or SFTP. edgeprov needs neither."""
     programs = ctx.symptoms.pairs("program")
     lacking = [] if programs.get("python3") else ["python3"]
     if not (programs.get("sftp-server") or programs.get("scp")):

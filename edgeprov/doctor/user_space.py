@@ -26,6 +26,7 @@ def needs_opencl_info(
 
 
 def library(ctx: CheckContext) -> Result:
+    """Find a library that does not load, is Android's, or is no OpenCL driver."""
     if not (info := ctx.opencl_infos.get(ctx.main)):
         return Result("unchecked", f"OpenCL was not tried: {ctx.probe_error or 'a test hung'}")
     if info.library:
@@ -46,7 +47,7 @@ def _hung(ctx: CheckContext, query: OpenClQuery, info: OpenClInfo) -> Result:
 
 
 def other_hang(ctx: CheckContext, findings: list[Finding]) -> Result | None:
-    """Report a query that hung, unless a finding has done so."""
+    """Find a library that hangs, if no other check has reported it."""
     reported = " ".join(map(str, findings))
     for query, info in ctx.opencl_infos.items():
         if info.hang and info.hang not in reported:
@@ -60,6 +61,7 @@ def _quoting(info: OpenClInfo) -> str:
 
 @needs_opencl_info
 def platform(ctx: CheckContext, info: OpenClInfo) -> Result:
+    """Find a library that offers no platform, as a stub does."""
     if platforms := info.each("platform"):
         return Result("ok", ", ".join(platforms))
     if info.hang:
@@ -82,6 +84,7 @@ def _is_stub(ctx: CheckContext) -> bool:
 
 @needs_opencl_info
 def device(ctx: CheckContext, info: OpenClInfo) -> Result:
+    """Find a missing device, missing firmware, or the wrong device."""
     offers = dict.fromkeys(info.each("offer") + ctx.clinfo_result.each("offer"))
     other_driver = (
         "Name the right driver in edgeprov_opencl_library, or make its ICD file the only one"
@@ -108,6 +111,7 @@ def device(ctx: CheckContext, info: OpenClInfo) -> Result:
 
 @needs_opencl_info
 def kernel(ctx: CheckContext, info: OpenClInfo) -> Result:
+    """Find a test kernel that does not compile, hangs, or gives a wrong result."""
     if errors := mesa.compiler_errors(info.output_of_plain_kernels):
         return Result("broken", mesa.describe(errors), f"Try a newer Mesa. {mesa.WAY_OUT}")
     if info.first("fp32") == "ok":
@@ -120,6 +124,7 @@ def kernel(ctx: CheckContext, info: OpenClInfo) -> Result:
 
 @needs_opencl_info
 def fp16(ctx: CheckContext, info: OpenClInfo) -> Result:
+    """Find a device that lacks half precision, or computes it wrongly."""
     if info.device and "cl_khr_fp16" not in info.device.extensions:
         return Result("note", "The device has no FP16, so engines must compute in FP32")
     if info.first("fp16") == "ok":
@@ -131,6 +136,7 @@ def fp16(ctx: CheckContext, info: OpenClInfo) -> Result:
 
 @needs_opencl_info
 def compiler(ctx: CheckContext, info: OpenClInfo) -> Result | None:
+    """Find operations that Mesa cannot translate."""
     errors = mesa.compiler_errors(info.output)
     if not errors or mesa.compiler_errors(info.output_of_plain_kernels):  # `kernel` names those.
         return None
@@ -145,6 +151,7 @@ def compiler(ctx: CheckContext, info: OpenClInfo) -> Result | None:
 
 @needs_opencl_info
 def profiling(ctx: CheckContext, info: OpenClInfo) -> Result | None:
+    """Find a driver that cannot time kernels."""
     if not info.device or info.device.profiling:
         return None
     return Result(

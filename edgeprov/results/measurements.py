@@ -22,6 +22,7 @@ class Latency(BaseModel, allow_inf_nan=False):
     samples: int
     median_ms: PositiveFloat
     p90_ms: float | None
+    """None with fewer than 64 samples."""
     iqr_ms: float
     """The interquartile range."""
     min_ms: float
@@ -56,7 +57,7 @@ class Latency(BaseModel, allow_inf_nan=False):
 
 
 class Conditions(BaseModel):
-    """What the sensors showed during a measurement."""
+    """What the sensors showed during a measurement. A pair is the lowest and highest value."""
 
     peak_memory_kib: int | None = None
     clocks_mhz: dict[str, Range] = {}

@@ -54,10 +54,10 @@ class BuildReport(BaseModel):
 
 class ProgramReport(BaseModel):
     status: int | None
-    """The exit status. None after a timeout."""
+    """The exit status. None if the program was stopped, as after a timeout."""
     stdout: str
     stderr: str
-    """Only the ends of both streams. The folder has them in full."""
+    """This and `stdout` hold only the last 32 KiB. The folder has both in full."""
     files: list[str]
     folder: str = ""
 
@@ -69,7 +69,7 @@ class AppReport(BaseModel):
     cause: str | None = None
     kernels: int = 0
     device: str | None = None
-    """How many OpenCL kernels the witness saw during the check, and on which device."""
+    """The device on which the witness saw those `kernels` during the check."""
     service: str | None = None
     """`running`, `paused`, `exited` or `stopped`. None if the app has no live service."""
     healthy: bool | None = None
@@ -112,6 +112,7 @@ class BoardReport(BaseModel):
     generation: str | None = None
     """The live generation."""
     smoke: list[Smoke] = []
+    """One result for each engine and model."""
     live_smoke: list[Smoke] = []
     """The live generation's own results, for engines that the inventory would test again."""
     apps: list[AppReport] = []
@@ -119,6 +120,7 @@ class BoardReport(BaseModel):
     governors: list[Clock] = []
     """The clocks whose governor or frequency edgeprov sets, as last read from the board."""
     evidence: dict[str, Evidence] = {}
+    """The level of each engine in the support matrix."""
     toolchain: str | None = None
     """The compiler that builds for the board, and why it was chosen."""
     smoke_commands: dict[str, str] = {}
@@ -127,6 +129,7 @@ class BoardReport(BaseModel):
     freed_bytes: int = 0
     run: ProgramReport | None = None
     findings: list[Finding] = []
+    """From `doctor`, and after a failed smoke test."""
     measurements: list[Measurement] = []
     refusals: dict[str, str] = {}
     """Each engine that cannot take the model file of `bench`, with the reason."""
@@ -192,6 +195,7 @@ class Report(BaseModel):
     boards: list[BoardReport] = []
     builds: list[BuildReport] = []
     cache: CacheReport | None = None
+    """What `gc` has deleted from the cache."""
     history_run: int | None = None
     """The number under which `bench` has kept these measurements."""
     page: str | None = None

@@ -86,7 +86,7 @@ def of_program() -> str:
 def of_command(name: str, body: Callable[..., object]) -> str:
     parameters = list(inspect.signature(body).parameters.values())[1:]
     positional = [each.name.upper() for each in parameters if each.default is each.empty]
-    rows = [(_spelling(each), HELP[each.name]) for each in parameters]
+    rows = [(spelling(each), HELP[each.name]) for each in parameters]
     if not any(each.name == "check" for each in parameters) and name not in ("boards", "schema"):
         rows.append(("--dry", HELP["check"]))
     example = next(commands[name][1] for commands in GROUPS.values() if name in commands)
@@ -107,7 +107,7 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _spelling(parameter: inspect.Parameter) -> str:
+def spelling(parameter: inspect.Parameter) -> str:
     if parameter.default is parameter.empty:
         return parameter.name.upper()
     flag = _flag(parameter.name)
