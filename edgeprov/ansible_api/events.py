@@ -10,7 +10,7 @@ from edgeprov.ansible_api import relay
 from edgeprov.ansible_api.protocol import PROGRESS
 from edgeprov.config.board import Board
 from edgeprov.results.report import BoardReport, Outcome
-from edgeprov.util import log, masking, private_text
+from edgeprov.util import log, masking
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class Events:
             heading = f"ansible-playbook ended early, with {ending}:"
             # Ansible's errors quote the lines of the user's files.
             output = filter(None, self._other_output[-20:])
-            self.fail_the_rest("failed", private_text.quote(heading, output))
+            self.fail_the_rest("failed", masking.quote(heading, output))
 
     def fail_the_rest(self, status: Literal["failed", "unreachable"], cause: str) -> None:
         """Give this error to each board that has none of its own."""
@@ -109,7 +109,7 @@ class Events:
             report.error = cause
         elif not data.get("ignore_errors"):
             heading = masking.mask(f"The task '{data['task']}' failed:")
-            self._other_errors[board.name] = private_text.quote(heading, [cause])
+            self._other_errors[board.name] = masking.quote(heading, [cause])
 
 
 def _diff_text(diff: dict[str, str]) -> str:

@@ -24,7 +24,7 @@ from edgeprov.ansible_api.job import Job
 from edgeprov.ansible_api.protocol import CONTROLLER_VERSION, LOG_FILE
 from edgeprov.config import lockfile, tunings
 from edgeprov.transport.shell import printable
-from edgeprov.util import limits, private_text, run_log
+from edgeprov.util import limits, masking, run_log
 from edgeprov.util.errors import UnreachableError
 from edgeprov.util.watchdog import background_thread
 from edgeprov.virtual.board import ORIGINAL_LAB
@@ -101,7 +101,7 @@ def run_on(worker: str, job: Job) -> str:
 
 def _unreachable(worker: str, cause: str) -> UnreachableError:
     """The worker's command is private, because it may hold a password."""
-    return UnreachableError(private_text.quote(cause, [f"edgeprov_worker: {worker}"]))
+    return UnreachableError(masking.quote(cause, [f"edgeprov_worker: {worker}"]))
 
 
 def _start(command: list[str], stderr: IO[bytes]) -> subprocess.Popen[bytes]:

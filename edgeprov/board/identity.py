@@ -1,13 +1,17 @@
-"""Checking that a board is what its profile says, and telling running machines apart."""
+"""Which board this is: its chip, whether it fits its profile, and which running machine it is."""
+
+from dataclasses import dataclass
 
 from edgeprov.board.facts import Facts
 from edgeprov.config.board import Board
-from edgeprov.config.profiles import profiles_that_fit
+from edgeprov.config.profiles import Profile, ProfileFile, Variant, profiles_that_fit
 from edgeprov.platforms.arch import SYSTEM_NAMES
 from edgeprov.transport import adb
 from edgeprov.transport.shell import Reply
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import fingerprint
+
+WITHOUT_A_GPU = "Use an engine that runs on the NPU or on the CPU, or another board"
 
 
 def machine(reply: Reply) -> str:
@@ -52,3 +56,36 @@ def check(board: Board, facts: Facts) -> None:
     if conflicts := board.conflicts(facts.arch):
         causes = " ".join(f"{key}: {cause}" for key, cause in conflicts)
         raise EdgeprovError(f"The board's user space is {facts.arch}. {causes}")
+
+
+@dataclass(frozen=True)
+class Chip:
+    profile: Profile
+    """The board's profile. If that names no chip, it is one that fits the device tree."""
+    variant: Variant | None
+
+    @classmethod
+    def of(cls, board: Board, facts: Facts) -> "Chip":
+        profile = board.profile
+        if not (profile.spec.compatible or profile.spec.gpu):
+            profile = next(iter(profiles_that_fit(facts.compatible, board.inventory_dir)), profile)
+        named = (profile.spec.variants.get(entry.replace(" ", "")) for entry in facts.compatible)
+        return cls(profile, next(filter(None, named), None))
+
+    @property
+    def family(self) -> ProfileFile:
+        return self.profile.spec
+
+    @property
+    def why_no_gpu(self) -> str | None:
+        if not self.variant or self.variant.has_gpu:
+            return None
+        return f"The chip is an {self.variant.name}, which is sold without a GPU"
+
+    @property
+    def gpu_revision(self) -> str:
+        return self.variant.gpu_revision if self.variant else ""
+
+    @property
+    def rknn_platform(self) -> str:
+        return str(self.family.vars.get("edgeprov_rknn_platform", ""))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from edgeprov.board.chip import WITHOUT_A_GPU, Chip
 from edgeprov.board.facts import Facts, Library
+from edgeprov.board.identity import WITHOUT_A_GPU, Chip
 from edgeprov.config.board import Board
 from edgeprov.util.errors import sentences
 from edgeprov.util.file_types import UNREADABLE

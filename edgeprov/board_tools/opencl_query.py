@@ -8,7 +8,7 @@ from typing import Literal
 from edgeprov.board_tools.witness import device_type
 from edgeprov.engines.output import Records
 from edgeprov.transport.shell import ExtraLimits, Shell
-from edgeprov.util.private_text import PrivateArgument
+from edgeprov.util.masking import PrivateArgument
 
 _PROGRAM = "examine"
 _LAST_STEP = "step compiling fma()"

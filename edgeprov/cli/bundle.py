@@ -15,7 +15,6 @@ from edgeprov.cli.common.selection import missing_packages
 from edgeprov.config.board import Board
 from edgeprov.plan.plan import Plan
 from edgeprov.plan.planner import offline_plan
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.platforms import prerequisites
 from edgeprov.util.atomic_write import atomic_write
 from edgeprov.util.errors import InputError
@@ -78,4 +77,4 @@ def _write(file: Path, plans: list[Plan]) -> None:
         bundle = Bundle.create(draft, controller)
         for key in sorted(wanted):
             board, needed = wanted[key]
-            resolver_for(board, cache).add_to(bundle, needed)
+            board.resolver(cache).add_to(bundle, needed)

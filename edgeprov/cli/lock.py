@@ -12,7 +12,7 @@ from edgeprov.cli.common import display, play
 from edgeprov.config import lockfile
 from edgeprov.config.board import Board
 from edgeprov.plan import lockfile_check
-from edgeprov.plan.lockfile_builder import LockfileBuilder
+from edgeprov.plan.lockfile_check import LockfileBuilder
 from edgeprov.platforms import prerequisites
 from edgeprov.platforms.abi import Abi
 from edgeprov.results.report import BoardReport, Report

@@ -20,7 +20,6 @@ from edgeprov.config.board import Board
 from edgeprov.models.check import ModelCheck, describe_operators
 from edgeprov.models.model import Model
 from edgeprov.plan.planner import offline_plan
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.platforms import prerequisites
 from edgeprov.steps.building.other_engines import with_advice
 from edgeprov.util import file_locks, masking
@@ -96,7 +95,7 @@ def _convert(boards: list[Board]) -> Iterator[ModelReport]:
             held.enter_context(file_locks.using_cache(cache.root, "models"))
         for key, conversion in conversions.items():
             with display.progress("Converting"):
-                _fill_in(reports[key], conversion, resolver_for(conversion.board, cache, failed))
+                _fill_in(reports[key], conversion, conversion.board.resolver(cache, failed))
             yield reports[key]
 
 

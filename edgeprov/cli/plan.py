@@ -9,7 +9,6 @@ from edgeprov.cli.common.selection import missing_packages
 from edgeprov.config.board import Board
 from edgeprov.plan.changes import changes_for
 from edgeprov.plan.planner import for_a_bare_board, offline_plan
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.results.report import BoardReport, BuildReport, Outcome, Report
 from edgeprov.results.summary import change_lines, describe_smoke
 from edgeprov.steps.plan import review_offline
@@ -38,7 +37,7 @@ def _probed_or_assumed(board: Board, probed: Outcome | None) -> Outcome:
     if probed and probed.board.status != "unreachable":
         return probed
     plan = offline_plan(board)
-    outcome = Outcome.planned(plan, resolver_for(board, Cache.default()))
+    outcome = Outcome.planned(plan, board.resolver(Cache.default()))
     report = outcome.board
     if probed:
         report.status = probed.board.status

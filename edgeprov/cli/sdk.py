@@ -10,7 +10,6 @@ from edgeprov.cli.common import display, outputs, play
 from edgeprov.config.board import Board
 from edgeprov.plan import lockfile_check
 from edgeprov.plan.planner import offline_plan
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.platforms import prerequisites
 from edgeprov.platforms.abi import Abi
 from edgeprov.results.report import BoardReport, Report
@@ -72,7 +71,7 @@ def _plan(board: Board, probed: Abi | None) -> tuple[BoardReport, Sdk]:
 
 def _write(sdk: Sdk, board: Board, folder: Path) -> None:
     cache = Cache.default()
-    resolver, libraries = resolver_for(board, cache), list(sdk.libraries.values())
+    resolver, libraries = board.resolver(cache), list(sdk.libraries.values())
     steps = [] if board.bundle else [s for each in libraries for s in each.with_dependencies()]
     needed = [*sdk.toolchain.prerequisites, *(p for step in steps for p in step.prerequisites)]
     prerequisites.install(prerequisites.missing(needed))

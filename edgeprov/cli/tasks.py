@@ -330,6 +330,6 @@ def init(context: Context, folder: str) -> None:
 @task
 def schema(context: Context) -> None:
     """Print the JSON Schema of inventories and profiles, for editors."""
-    from edgeprov.cli.schema import main
+    from edgeprov.config.schema import schema_text
 
-    main()
+    print(schema_text(), end="")

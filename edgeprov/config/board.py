@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from edgeprov.builds.bundle import Bundle
+from edgeprov.builds.cache import Cache
+from edgeprov.builds.remote_cache import open_shared_cache
+from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.toolchain import Controller, Machine
 from edgeprov.config import builders
 from edgeprov.config.lockfile import Lockfile
@@ -20,6 +23,7 @@ from edgeprov.platforms.abi import Abi
 from edgeprov.platforms.arch import SYSTEM_NAMES, Arch, controller_arch
 from edgeprov.platforms.releases import own_codename
 from edgeprov.transport import adb
+from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.fields import unknown_name
 
 RUSTICL_RELEASE = "trixie"
@@ -73,6 +77,26 @@ class Board:
     def expected_device(self) -> tuple[str, str]:
         """The type of the board's OpenCL device, and text that its name must contain."""
         return ("cpu", "") if self.settings.virtual else ("gpu", self.profile.spec.opencl_device)
+
+    def resolver(
+        self, cache: Cache, failed: dict[str, EdgeprovError] | None = None
+    ) -> ArtifactResolver:
+        """Say where the builds come from. Resolvers that share `failed` do not repeat a failure."""
+        settings = self.settings
+        resolver = ArtifactResolver(
+            cache=cache,
+            remote=self.bundle,
+            trusted_keys=settings.trusted_keys,
+            signing_key=settings.signing_key,
+            apt_mirror=settings.apt_mirror,
+            failed={} if failed is None else failed,
+        )
+        if settings.shared_cache and not self.bundle:
+            resolver.remote = open_shared_cache(settings.shared_cache)
+            resolver.sharing = settings.share_builds
+        if settings.locked and self.lock:
+            resolver.lock_violation = self.lock.violation
+        return resolver
 
     def with_options(self, engine: str, **options: object) -> "Board":
         """Return the same board, with other options for one engine."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from edgeprov.board import opencl, opencl_libraries
-from edgeprov.board.chip import Chip
 from edgeprov.board.facts import Facts, Library
+from edgeprov.board.identity import Chip
 from edgeprov.board.records import InstalledEngine
 from edgeprov.board.sensors import Sensors
 from edgeprov.board_tools.opencl_query import OpenClDevice, OpenClInfo, OpenClQuery

@@ -3,8 +3,8 @@
 import dataclasses
 import re
 
-from edgeprov.board.chip import WITHOUT_A_GPU
 from edgeprov.board.facts import MAINLINE_GPU_DRIVERS
+from edgeprov.board.identity import WITHOUT_A_GPU
 from edgeprov.doctor import binding, device_tree, kernel_drivers, nodes
 from edgeprov.doctor.context import CheckContext
 from edgeprov.doctor.findings import Result

@@ -6,7 +6,7 @@ from edgeprov.board import services
 from edgeprov.board.facts import Facts
 from edgeprov.board.records import AppCheck
 from edgeprov.plan.plan import Plan
-from edgeprov.util import private_text
+from edgeprov.util import masking
 from edgeprov.util.hashing import fingerprint
 
 
@@ -43,7 +43,7 @@ def service_problems(facts: Facts) -> list[str]:
     found = []
     for name in wanted:
         if problem := services.problem(name, facts.services.get(name), facts.live):
-            found.append(private_text.quote(problem, facts.service_output.get(name, [])))
+            found.append(masking.quote(problem, facts.service_output.get(name, [])))
     for name in facts.services:
         if name not in wanted:
             found.append(f"The service {name} is running, and is not live.")

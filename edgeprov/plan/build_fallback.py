@@ -13,7 +13,6 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.toolchain import Toolchain
 from edgeprov.config import build_host
 from edgeprov.plan.plan import Plan
-from edgeprov.plan.resolver import resolver_for
 
 
 def apply(plan: Plan) -> Plan:
@@ -69,6 +68,6 @@ def _needs_sandbox(build: Build) -> bool:
 
 def _to_make(plan: Plan, engines: Collection[str], ask_remote: bool = True) -> list[Build]:
     """List what these engines need, except copies of the lab's own files."""
-    resolver = resolver_for(plan.board, Cache.default())
+    resolver = plan.board.resolver(Cache.default())
     needed = [each for name in engines for each in plan.needed_in_cache(name) if not each.is_local]
     return resolver.to_make(needed, resolver.is_obtainable if ask_remote else None)

@@ -1,6 +1,8 @@
 """Judging a smoke test. An exit status of 0 alone proves nothing."""
 
 import contextlib
+import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -20,6 +22,7 @@ WRONG_ANSWER = "The answer is wrong"
 """How the cause starts if the scores or the class are wrong."""
 REVISION = 2
 """Raise this when a check becomes stricter, so that boards repeat their smoke tests."""
+_INTERRUPT_LINE = re.compile(r"\s*\d+:((?:\s+\d+)+)\s.*?(\w+\.npu)\b")
 
 
 class Smoke(BaseModel):
@@ -244,3 +247,16 @@ def _check_devices(devices: list[witness.TracedDevice], expected: Expectation) -
                 f"type OpenCL device, and a {wanted} is expected. Make the expected driver the "
                 "only one in /etc/OpenCL/vendors, or name its library in edgeprov_opencl_library."
             )
+
+
+def _interrupt_counts(lines: list[str]) -> Counter[str]:
+    """Sum each device's interrupts over all CPUs. A device has one line for each of its cores."""
+    counts: Counter[str] = Counter()
+    for found in filter(None, map(_INTERRUPT_LINE.match, lines)):
+        counts[found[2]] += sum(map(int, found[1].split()))
+    return counts
+
+
+def npu_interrupts(before: list[str], after: list[str]) -> dict[str, int]:
+    """Return how many interrupts each NPU raised between two readings."""
+    return dict(_interrupt_counts(after) - _interrupt_counts(before)) if before else {}

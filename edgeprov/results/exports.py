@@ -6,7 +6,7 @@ import json
 
 from edgeprov.results.measurements import Measurement
 from edgeprov.results.report import Report
-from edgeprov.util import private_text
+from edgeprov.util import masking
 
 COLUMNS = (
     "run", "board", "virtual", "profile", "engine", "model", "target", "device", "driver",
@@ -30,7 +30,7 @@ def as_csv(report: Report) -> str:
         rows = [*map(_row, board.measurements)]
         rows += [{"engine": name, "error": reason} for name, reason in board.refusals.items()]
         if board.error:
-            rows.append({"error": private_text.without_quotes(board.error)})
+            rows.append({"error": masking.without_quotes(board.error)})
         for row in rows:
             cells = shared | {"virtual": board.virtual} | row
             writer.writerow({column: _cell(value) for column, value in cells.items()})

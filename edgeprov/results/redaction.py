@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections.abc import Mapping, Sequence
 
-from edgeprov.util import masking, private_text
+from edgeprov.util import masking
 
 _COMMON_WORDS = {"", "root", "edgeprov", "board", "localhost"}
 """These identify nobody, and a log cannot be read without them."""
@@ -43,7 +43,7 @@ class Redactor:
         self._known = re.compile(rf"(?<![A-Za-z0-9])(?:{alternatives})(?![A-Za-z0-9])")
 
     def text(self, text: str) -> str:
-        text = private_text.without_quotes(masking.mask(text))
+        text = masking.without_quotes(masking.mask(text))
         text = _URL.sub(_without_private_server, text)
         for pattern, replacement in _PATTERNS.items():
             text = re.sub(pattern, replacement, text)

@@ -47,14 +47,18 @@ def describe_smoke(smoke: Smoke, among: Sequence[Smoke] = ()) -> str:
 def describe_apps(apps: Iterable[AppReport]) -> Iterator[str]:
     for app in apps:
         if app.check == "passed":
-            kernels = f", with {app.kernels} kernels on {app.device}" if app.kernels else ""
+            kernels = f", with {_kernels(app.kernels)} on {app.device}" if app.kernels else ""
             yield f"The app {app.name} passed its check{kernels}."
         if app.service:
             yield f"The service {app.name} is {app.service}."
 
 
 def evidence_count(smoke: Smoke) -> str:
-    return f"{smoke.interrupts} interrupts" if smoke.interrupts else f"{smoke.kernels} kernels"
+    return f"{smoke.interrupts} interrupts" if smoke.interrupts else _kernels(smoke.kernels)
+
+
+def _kernels(count: int) -> str:
+    return "1 kernel" if count == 1 else f"{count} kernels"
 
 
 def placement(smoke: Smoke, among: Sequence[Smoke] = ()) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from edgeprov.board import (
@@ -15,22 +15,13 @@ from edgeprov.board import (
     system_files,
 )
 from edgeprov.board.records import AppCheck, Proof, Proofs
-from edgeprov.builds.recipe import Build
 from edgeprov.config.board import Board
 from edgeprov.plan import apps, differences
 from edgeprov.plan.changes import PlannedChange, changes_for
 from edgeprov.plan.plan import Plan
 from edgeprov.steps import reporting
 from edgeprov.steps.access import checks, commands, probing
-from edgeprov.steps.deploying import (
-    app_files,
-    device_limits,
-    going_back,
-    open_secrets,
-    reboot,
-    services,
-    stage,
-)
+from edgeprov.steps.deploying import app_files, going_back, open_secrets, reboot, services, stage
 from edgeprov.steps.proving import app_checks, engine_tests
 from edgeprov.steps.session import BoardSession
 from edgeprov.util import dates
@@ -74,15 +65,15 @@ def _transaction(session: BoardSession, board: Board) -> list[PlannedChange]:
 
     with _undone_on_failure(session, plan):
         fixed_clocks.require_cool(plan.clocks, plan.facts)
-        plan = _stage_builds(session, plan)
-        plan = _stage_generation(session, plan)
+        plan = stage.builds(session, plan)
+        plan = stage.generation(session, plan)
         _make_data_folders(session, plan)
         _set_clocks(session, plan)
         plan, tested = engine_tests.prove(
             session, plan, plan.untested, after_hang=lambda anew: _set_clocks(session, anew)
         )
         session.state.raise_if_all_failed()
-        plan = _stage_generation(session, plan)  # It is another one if an engine has failed.
+        plan = stage.generation(session, plan)  # It is another one if an engine has failed.
         checked = _check_apps(session, plan)
         open_secrets.close(session, plan)
         proofs = _switch(session, plan, tested, checked)
@@ -142,55 +133,6 @@ def _require_same_apps(session: BoardSession, plan: Plan) -> None:
                 f"The files of the app {name} changed during this run. Run the command again. "
                 f"{session.state.what_stays_live}"
             )
-
-
-def _stage_builds(session: BoardSession, plan: Plan) -> Plan:
-    """Send or repair the builds. Engines that cannot work are left out, and are not sent."""
-    missing = [*plan.missing_parts(plan.engines), *plan.missing_apps]
-    stage.require_space(session, plan.facts, missing)
-    plan = _delete_proofs_of_damaged_builds(session, plan)
-    plan = _fail(session, plan, device_limits.by_the_facts(session, plan))
-    plan = _send(session, plan, plan.missing_parts([]))
-    plan = _fail(session, plan, device_limits.by_the_device(session, plan))
-    return _send(session, plan, [*plan.missing_parts(plan.engines), *plan.missing_apps])
-
-
-def _delete_proofs_of_damaged_builds(session: BoardSession, plan: Plan) -> Plan:
-    """Delete the stored results of damaged builds, so that a failed repair cannot reuse them."""
-    facts = plan.facts
-    damaged = [e for e in plan.setups if plan.recorded_proof(e) and not plan.valid_proof(e)]
-    live_apps = {app.key for app in facts.manifest.apps.values()}
-    has_damaged_app = any(build.key in live_apps for build in plan.missing_apps)
-    if not (facts.live and (damaged or has_damaged_app)):
-        return plan
-    engines = {name: it for name, it in facts.proofs.engines.items() if name not in damaged}
-    checked = {} if has_damaged_app else facts.proofs.apps
-    proofs = facts.proofs.model_copy(update={"engines": engines, "apps": checked})
-    commands.switch(session, facts.live, proofs)
-    return plan.with_facts(facts.but(proofs=proofs))
-
-
-def _fail(session: BoardSession, plan: Plan, causes: Iterable[tuple[str, str]]) -> Plan:
-    for engine, cause in causes:
-        session.state.fail_engine(engine, cause)
-        plan = plan.without(engine)
-    session.state.raise_if_all_failed()
-    return plan
-
-
-def _send(session: BoardSession, plan: Plan, builds: Iterable[Build]) -> Plan:
-    facts = plan.facts
-    for build in builds:
-        facts = stage.send_build(session, facts, build)
-        session.report.changed = True
-    return plan.with_facts(facts)
-
-
-def _stage_generation(session: BoardSession, plan: Plan) -> Plan:
-    before = probing.verified(session, plan.facts, [plan.generation.folder])
-    after = stage.send_generation(session, before, plan.generation)
-    session.report.changed |= after is not before
-    return plan.with_facts(after)
 
 
 def _make_data_folders(session: BoardSession, plan: Plan) -> None:

@@ -14,7 +14,7 @@ from edgeprov.steps.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits, printable
 from edgeprov.util import limits, masking
 from edgeprov.util.errors import EdgeprovError
-from edgeprov.util.private_text import PrivateArgument
+from edgeprov.util.masking import PrivateArgument
 from edgeprov.util.streams import Stream
 
 ARCHIVE = "program.tar.gz"

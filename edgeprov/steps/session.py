@@ -9,10 +9,9 @@ from typing import Self
 from edgeprov.builds.cache import Cache
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.config.board import Board
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.results.report import BoardReport
 from edgeprov.steps.state import State
-from edgeprov.transport import labgrid_place, power
+from edgeprov.transport import power
 from edgeprov.transport.lease import leased
 from edgeprov.transport.shell import Shell
 from edgeprov.util.errors import EdgeprovError
@@ -38,7 +37,7 @@ class BoardSession:
         return self.board.settings.prefix
 
     def resolver(self) -> ArtifactResolver:
-        return resolver_for(self.board, self.cache, self.failed_builds)
+        return self.board.resolver(self.cache, self.failed_builds)
 
     @contextlib.contextmanager
     def exclusive(self, purpose: str, dry_run: bool = False) -> Iterator[Self]:
@@ -50,7 +49,7 @@ class BoardSession:
         cycle_power = None
         with contextlib.ExitStack() as held:
             if settings.labgrid_place:
-                place = labgrid_place.acquired(settings.labgrid_place, settings.busy_timeout)
+                place = power.labgrid_place(settings.labgrid_place, settings.busy_timeout)
                 cycle_power = held.enter_context(place).cycle_power
             if settings.power_cycle:
                 folder = self.board.inventory_dir

@@ -30,7 +30,7 @@ from edgeprov.steps.access import commands
 from edgeprov.steps.access.checks import PROVISION_FIRST
 from edgeprov.steps.access.recovery import HungError
 from edgeprov.steps.deploying import stage
-from edgeprov.steps.deploying.device_limits import NO_PROFILING
+from edgeprov.steps.deploying.stage import NO_PROFILING
 from edgeprov.steps.measuring.accuracy import AccuracyCheck, InexactError
 from edgeprov.steps.measuring.timing import FailedRoundError, Round, Timer
 from edgeprov.steps.measuring.variants import Variant, Workbench, workbench

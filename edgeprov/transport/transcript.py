@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rich import filesize
 
 from edgeprov.util import masking
-from edgeprov.util.private_text import PrivateArgument
+from edgeprov.util.masking import PrivateArgument
 
 _PRIVATE_RECORDS = {
     "env.sh", "manifest.json", "manifest", "proofs", "text",

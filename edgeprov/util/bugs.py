@@ -5,7 +5,7 @@ import traceback
 from datetime import datetime
 from importlib.metadata import version
 
-from edgeprov.util import masking, private_text
+from edgeprov.util import masking
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.paths import cache_folder
 
@@ -24,7 +24,7 @@ def _report_bug(error: Exception) -> str:
         log = cache_folder() / f"logs/bug-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         log.touch(mode=0o600)
-        log.write_text(private_text.without_quotes(trace), errors="backslashreplace")
+        log.write_text(masking.without_quotes(trace), errors="backslashreplace")
     except (OSError, EdgeprovError):
         return f"{summary}\n{trace}"
     return f"{summary}\nPlease report it, with the traceback in {log}"

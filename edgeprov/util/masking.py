@@ -1,6 +1,8 @@
 """Keeping the values that came from a vault, and the tokens in URLs, out of all output.
 
 Reading a host registers its secrets for the whole process. Each place that prints masks them.
+What users give to their programs, and what those print, may hold a secret that edgeprov does not
+know. So that text is private: the terminal shows it, and no log, page or support file keeps it.
 """
 
 import functools
@@ -31,6 +33,8 @@ _secrets: set[str] = set()
 _words: set[str] = set()
 """Short secrets that are masked only where they are a whole word."""
 _harmless = {"true", "false"}
+_MARK = "  > "
+_QUOTE = re.compile(rf"(?:\n *{_MARK}.*)+")
 
 
 def register(secret: str, public: str = "") -> None:
@@ -134,3 +138,20 @@ def mask_diff(before: str, after: str, secret_names: Collection[str]) -> tuple[s
 def without_logins(text: str) -> str:
     """Remove the user and the password from each URL in a text, such as a proxy's or a mirror's."""
     return _LOGIN.sub("", text)
+
+
+class PrivateArgument(str):
+    """An argument of a board's script that the transcript leaves out."""
+
+
+def quote(heading: str, lines: Iterable[str]) -> str:
+    """Make a message of a heading, and of private lines such as a program's output.
+
+    Messages travel through Ansible as plain text, so each private line starts with a mark.
+    """
+    private_lines = mask_end_of_output("\n".join(lines)).splitlines()
+    return "\n".join([heading, *(_MARK + line for line in private_lines)])
+
+
+def without_quotes(message: str) -> str:
+    return _QUOTE.sub("\n  (The quoted lines are left out.)", message)

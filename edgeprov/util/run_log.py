@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from edgeprov.util import log, masking, private_text
+from edgeprov.util import log, masking
 from edgeprov.util.hashing import fingerprint
 from edgeprov.util.paths import cache_folder
 
@@ -27,7 +27,7 @@ _PRIVATE = 0o600
 
 def append(file: Path, message: str) -> None:
     """Add a message with one write, because several processes share the file."""
-    text = private_text.without_quotes(masking.mask(message))
+    text = masking.without_quotes(masking.mask(message))
     entry = f"{datetime.now():%H:%M:%S} {text}\n".encode(errors="backslashreplace")
     with contextlib.suppress(OSError):  # A full disk must not fail the run.
         file.touch(mode=_PRIVATE)

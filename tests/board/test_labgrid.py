@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from edgeprov.transport import labgrid_place
+from edgeprov.transport import power
 from edgeprov.util import lock_owner
 from edgeprov.util.errors import EdgeprovError
 from support import apps, labgrid
@@ -51,14 +51,14 @@ def test_a_place_that_is_kept_for_a_reservation_is_waited_for(coordinator, monke
     reserved = coordinator.client("reserve", "--shell", f"name={labgrid.PLACE}", user="colleague")
     token = reserved.strip().partition("=")[2]
     refusal = pytest.raises(EdgeprovError, match="is kept for a reservation")
-    with refusal, labgrid_place.acquired(labgrid.PLACE, timeout_s=0):
+    with refusal, power.labgrid_place(labgrid.PLACE, timeout_s=0):
         pass
 
     def cancel(seconds):
         coordinator.client("cancel-reservation", token, user="colleague")
 
-    monkeypatch.setattr(labgrid_place, "time", SimpleNamespace(monotonic=float, sleep=cancel))
-    with labgrid_place.acquired(labgrid.PLACE, timeout_s=1):
+    monkeypatch.setattr(power, "time", SimpleNamespace(monotonic=float, sleep=cancel))
+    with power.labgrid_place(labgrid.PLACE, timeout_s=1):
         assert coordinator.holder.startswith("desk/me.edgeprov-")
 
 

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from edgeprov.builds import keyrings
+from edgeprov.builds import chroot
 from edgeprov.builds.cache import Cache
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.engines.tflite import recipe as tflite_recipe
 from edgeprov.plan.planner import offline_plan
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.platforms import releases
 from edgeprov.sources import debian
 from edgeprov.sources.debian import DebianSource
@@ -39,7 +38,7 @@ def fetch(web, debian_standins, cache, tree, tmp_path):
         for place, content in contents.items():
             (file := tmp_path / f"www{path_at(place)}").parent.mkdir(parents=True)
             file.write_bytes(content or archive.read_bytes())
-        resolver = resolver_for(board_of(edgeprov_apt_mirror=f"{web.url}/users"), cache)
+        resolver = board_of(edgeprov_apt_mirror=f"{web.url}/users").resolver(cache)
         BuildRunner(resolver).fetch_sources(library_build(source | {"sha1": SHA1}))
         assert (cache.downloads / source["sha256"]).exists()
 
@@ -98,7 +97,7 @@ def test_tflites_and_armnns_sources_come_past_an_empty_mirror(cache, empty_mirro
     sources = [source for step in steps for each in step.materials for source in each.sources]
     sources += [tflite_recipe.material("ruy", {}, arch).sources[0] for arch in ("arm64", "armhf")]
     pinned = [
-        each for each in (*sources, *keyrings.PACKAGES.values()) if isinstance(each, DebianSource)
+        each for each in (*sources, *chroot.PACKAGES.values()) if isinstance(each, DebianSource)
     ]
     assert len({source.sha256 for source in pinned}) >= 23
     for source in pinned:

@@ -7,7 +7,6 @@ import pytest
 
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.plan.planner import offline_plan
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.util.errors import EdgeprovError
 from support import systems
 from support.lab import VIRTUAL, board_of
@@ -80,7 +79,7 @@ def test_a_moved_tag_or_another_compiler_is_refused_before_the_build(cold_lab, p
 
     def build(locked):
         board = board_of(lab.inventory, **VIRTUAL | pinned, edgeprov_locked=locked)
-        resolver = resolver_for(board, lab.cache)
+        resolver = board.resolver(lab.cache)
         library = offline_plan(board).setups["acl"].software[0]
         return [BuildRunner(resolver).ensure(step) for step in resolver.resolve([library])]
 

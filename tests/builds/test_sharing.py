@@ -14,7 +14,6 @@ from edgeprov.builds.cache import Cache
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.config.problems import InvalidLabError
 from edgeprov.plan.planner import offline_plan
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.util import log
 from edgeprov.util.hashing import file_sha256
 from support.lab import VIRTUAL, board_of, library_build, make
@@ -59,7 +58,7 @@ def colleague(tmp_path, tree):
 
     def get(name, place, **variables):
         said, cache = [], Cache(tmp_path / name)
-        resolver = resolver_for(board_of(edgeprov_shared_cache=str(place), **variables), cache)
+        resolver = board_of(edgeprov_shared_cache=str(place), **variables).resolver(cache)
         build = library_build({"folder": str(tree)})
         with log.sent_to(said.append):
             made = [BuildRunner(resolver).ensure(step) for step in resolver.resolve([build])]

@@ -11,7 +11,6 @@ from edgeprov.builds.recipe import Build
 from edgeprov.builds.remote_cache import open_shared_cache
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.builds.sbom import Provenance
-from edgeprov.plan.resolver import resolver_for
 from edgeprov.util import log
 from support.lab import board_of
 from support.models import light
@@ -52,7 +51,7 @@ def get(tmp_path, team):
 
     def get(name, build=NOTE, **variables):
         said, cache = [], Cache(tmp_path / name)
-        resolver = resolver_for(board_of(edgeprov_shared_cache=str(team), **variables), cache)
+        resolver = board_of(edgeprov_shared_cache=str(team), **variables).resolver(cache)
         with log.sent_to(said.append):
             for step in resolver.resolve([build]):
                 BuildRunner(resolver).ensure(step)

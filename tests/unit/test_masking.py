@@ -5,7 +5,7 @@ import pytest
 from edgeprov.results import exports
 from edgeprov.results.html import page
 from edgeprov.results.report import BoardReport, Report
-from edgeprov.util import masking, private_text
+from edgeprov.util import masking
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +42,7 @@ def test_each_line_and_each_long_word_of_a_secret_is_masked():
 
 def test_an_output_that_edgeprov_has_cut_does_not_start_with_half_a_secret():
     masking.register("abcdefghijklmnop")
-    assert private_text.quote("It failed.", ["ijklmnop end"]) == "It failed.\n  > ******** end"
+    assert masking.quote("It failed.", ["ijklmnop end"]) == "It failed.\n  > ******** end"
 
 
 def test_a_diff_shows_no_secret_and_no_value_that_is_replaced():
@@ -56,14 +56,14 @@ def test_a_diff_shows_no_secret_and_no_value_that_is_replaced():
 
 
 def test_a_spreadsheet_and_a_page_leave_out_a_services_lines():
-    error = private_text.quote("The service has exited.", ["PASS=s3cret"])
+    error = masking.quote("The service has exited.", ["PASS=s3cret"])
     board = BoardReport(name="a", profile="rk3399", virtual=False, status="failed", error=error)
     for text in (exports.as_csv(Report(boards=[board])), page.render([board], [], asked=True)):
         assert ("The service has exited." in text, "s3cret" in text) == (True, False)
 
 
 def test_no_line_of_a_quote_can_leave_it():
-    message = private_text.quote("It failed.", ["one\ntwo\rthree\u2028four", "", "  five"])
-    assert private_text.without_quotes(f"{message}\nNothing went live.") == (
+    message = masking.quote("It failed.", ["one\ntwo\rthree\u2028four", "", "  five"])
+    assert masking.without_quotes(f"{message}\nNothing went live.") == (
         "It failed.\n  (The quoted lines are left out.)\nNothing went live."
     )

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeprov.engines.rknn import versions
-from edgeprov.proof.interrupts import raised
+from edgeprov.proof.verdict import npu_interrupts
 
 COUNTS = st.lists(st.integers(0, 10**9), min_size=8, max_size=8)
 
@@ -18,11 +18,11 @@ def line(counts, names="fdab9000.iommu, fdab0000.npu"):
 def test_all_cpus_and_cores_are_summed_and_no_other_device(start, more):
     end = [a + b for a, b in zip(start, more, strict=True)]
     before, after = ([line(n), line(n), line(n, "gpio-input, ff9a0000.gpu")] for n in (start, end))
-    assert raised(before, after) == ({"fdab0000.npu": 2 * sum(more)} if sum(more) else {})
+    assert npu_interrupts(before, after) == ({"fdab0000.npu": 2 * sum(more)} if sum(more) else {})
 
 
 def test_counts_that_could_not_be_read_at_first_show_nothing():
-    assert raised([], [line([9])]) == {}
+    assert npu_interrupts([], [line([9])]) == {}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from edgeprov.util import log, masking, private_text, run_log
+from edgeprov.util import log, masking, run_log
 
 logger = logging.getLogger("edgeprov.test")
 
@@ -25,7 +25,7 @@ def say_everything():
     with log.sent_to(shown.append), log.prefixed("one"):
         logger.debug("a script")
         logger.info("getting https://example.invalid/file?token")
-        logger.warning(private_text.quote("It failed:", ["the user's text"]))
+        logger.warning(masking.quote("It failed:", ["the user's text"]))
         logger.info("a diff", extra=log.ONLY_SHOWN)
     return shown
 

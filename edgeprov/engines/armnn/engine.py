@@ -1,6 +1,8 @@
 """Arm NN, on its GPU back end."""
 
 import dataclasses
+import re
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -10,16 +12,27 @@ from edgeprov.builds import cmake, private_libraries
 from edgeprov.builds.toolchain import Toolchain, ToolVersions
 from edgeprov.engines import base, smoke_program
 from edgeprov.engines.armnn import model as armnn_model
-from edgeprov.engines.armnn import placement, recipe
+from edgeprov.engines.armnn import recipe
 from edgeprov.engines.base import Engine
 from edgeprov.engines.engine_setup import EngineSetup, toolchain_evidence
-from edgeprov.engines.output import Inference, RunOutput
+from edgeprov.engines.output import Inference, Records, RunOutput, Split
 from edgeprov.engines.tflite import model as tflite_model
 from edgeprov.models.declaration import ModelNames
 from edgeprov.models.model import Model
 from edgeprov.platforms.arch import System
 
 _TESTED = {("x86_64", None), ("arm64", None)}
+GPU = "GpuAcc"
+
+_LAYER = re.compile(r"LayerType : (\w+)\\lBackendID : (\w+)")
+_REFUSAL = re.compile(
+    rf"Layer of type (\w+) is not supported on requested backend {GPU} "
+    r".*?\(reason: (.*?)\), falling"
+)
+_SOURCE_LINE = re.compile(r"^in \w+ \S+:\d+: ")
+_NO_COMPUTATION = {"Input", "Output", "Constant", "MemCopy", "MemImport"}
+_WITH_OWN_KERNEL = {"Convolution2d", "DepthwiseConvolution2d", "FullyConnected", "Pooling2d"}
+"""Other layers may be fused into these, or be only a view of a tensor."""
 
 
 class Armnn(recipe.BuildOptions, Engine):
@@ -71,7 +84,7 @@ class Armnn(recipe.BuildOptions, Engine):
 
     def read_smoke(self, run_output: RunOutput) -> Inference:
         inference = smoke_program.read(run_output)
-        split, on_cpu, kernels = placement.read(smoke_program.records(run_output))
+        split, on_cpu, kernels = read_placement(smoke_program.records(run_output))
         return dataclasses.replace(
             inference,
             split=split,
@@ -79,3 +92,21 @@ class Armnn(recipe.BuildOptions, Engine):
             gpu_layers=kernels,
             option_violation=split.violation(self.min_delegated, "edgeprov_armnn_min_delegated"),
         )
+
+
+def read_placement(records: Records) -> tuple[Split, dict[str, int], int]:
+    """Return the split, the layers on the CPU, and the least number of kernels in an inference."""
+    records.require("graph")
+    found = _LAYER.findall(" ".join(records.get("graph")))
+    layers = [(kind, backend) for kind, backend in found if kind not in _NO_COMPUTATION]
+    on_gpu = [kind for kind, backend in layers if backend == GPU]
+    on_cpu = Counter(kind for kind, backend in layers if backend != GPU)
+    refusals = _REFUSAL.findall(" ".join(records.get("message")))
+    split = Split(
+        delegated=len(on_gpu),
+        total=len(layers),
+        partitions=None,
+        reasons={kind: _SOURCE_LINE.sub("", why) for kind, why in refusals if kind in on_cpu},
+        backend=GPU,
+    )
+    return split, dict(sorted(on_cpu.items())), sum(kind in _WITH_OWN_KERNEL for kind in on_gpu)

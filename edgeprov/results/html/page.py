@@ -10,7 +10,7 @@ from edgeprov.results.history import Entry
 from edgeprov.results.html import charts
 from edgeprov.results.measurements import milliseconds, warnings_for
 from edgeprov.results.report import BoardReport
-from edgeprov.util import private_text
+from edgeprov.util import masking
 
 SIGNATURE = "<title>edgeprov report"
 """This text identifies an earlier page, which may be overwritten."""
@@ -49,4 +49,4 @@ def _concerns(board: BoardReport, rows: Sequence[charts.Row]) -> list[tuple[str,
     concerns += [("slow", row.lag) for row in rows if row.lag]
     latest = [each for row in rows for each in (row.latest, row.on_cpu) if each]
     concerns += [("speed", line) for line in warnings_for(latest)]
-    return [(kind, private_text.without_quotes(line)) for kind, line in concerns]
+    return [(kind, masking.without_quotes(line)) for kind, line in concerns]

@@ -10,7 +10,7 @@ from edgeprov.board.system_files import SystemFile
 from edgeprov.steps.session import BoardSession
 from edgeprov.transport.shell import FOR_APT, NO_EXTRA, ExtraLimits, Reply
 from edgeprov.util.errors import EdgeprovError
-from edgeprov.util.private_text import PrivateArgument
+from edgeprov.util.masking import PrivateArgument
 from edgeprov.util.streams import Stream
 
 

@@ -6,7 +6,7 @@ import logging
 from edgeprov.plan.changes import changes_for, drift_of
 from edgeprov.plan.plan import Plan
 from edgeprov.steps import reporting
-from edgeprov.steps.access import commands, probing, waiting
+from edgeprov.steps.access import commands, probing, recovery
 from edgeprov.steps.deploying import services
 from edgeprov.steps.proving import engine_tests
 from edgeprov.steps.session import BoardSession
@@ -25,8 +25,8 @@ def reboot_and_check(session: BoardSession, plan: Plan) -> None:
     with contextlib.suppress(UnreachableError):
         commands.run_as_root(session, "reboot")
     session.report.changed = True
-    facts = waiting.for_return(session, "reboot", with_new_boot=True)
-    facts = waiting.for_clocks(session, plan.board, facts)
+    facts = recovery.await_board(session, "reboot", with_new_boot=True)
+    facts = recovery.await_clocks(session, plan.board, facts)
     try:
         facts = facts.but(services=services.require_up(session, facts.manifest))
     except services.ServiceError as error:

@@ -8,7 +8,7 @@ from edgeprov.board.records import Manifest
 from edgeprov.steps.access import commands
 from edgeprov.steps.session import BoardSession
 from edgeprov.transport.shell import ExtraLimits
-from edgeprov.util import private_text
+from edgeprov.util import masking
 from edgeprov.util.errors import EdgeprovError
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def require_up(session: BoardSession, manifest: Manifest) -> dict[str, services.
     failures = []
     for name, app in wanted.items():
         if heading := _failure(name, found.get(name), app.stay_up):
-            failures.append(private_text.quote(heading, reply.grouped("output").get(name, [])))
+            failures.append(masking.quote(heading, reply.grouped("output").get(name, [])))
     if failures:
         raise ServiceError("\n".join(failures))
     return found

@@ -1,19 +1,22 @@
 """Staging: putting builds and a generation on a board, beside the live ones.
 
-Each function that sends something returns the facts that the board has after that.
+Each function that sends something returns the board's facts after that, or a plan with those.
 """
 
+import functools
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from edgeprov.board import layout, opencl_files
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
+from edgeprov.board_tools import mesa
 from edgeprov.board_tools.opencl_query import OpenClDevice, OpenClQuery, run_queries
 from edgeprov.builds.recipe import Build
+from edgeprov.models.check import ModelCheck
 from edgeprov.plan.plan import Plan
-from edgeprov.steps.access import commands, recovery
+from edgeprov.steps.access import commands, probing, recovery
 from edgeprov.steps.deploying import app_files
 from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError
@@ -24,6 +27,57 @@ logger = logging.getLogger(__name__)
 _PROGRESS_SECONDS = 10
 _SPARE_BYTES = 16 << 20
 """Space for the generation itself, and for the driver's cache of compiled kernels."""
+NO_PROFILING = f"The OpenCL driver cannot time kernels. {mesa.FOR_PROFILING}"
+
+
+def builds(session: BoardSession, plan: Plan) -> Plan:
+    """Send or repair the builds. Engines that cannot work are left out, and are not sent."""
+    missing = [*plan.missing_parts(plan.engines), *plan.missing_apps]
+    require_space(session, plan.facts, missing)
+    plan = _delete_proofs_of_damaged_builds(session, plan)
+    plan = _fail(session, plan, _unsuited_to_the_board(session, plan))
+    plan = _send(session, plan, plan.missing_parts([]))
+    plan = _fail(session, plan, _unsuited_to_the_device(session, plan))
+    return _send(session, plan, [*plan.missing_parts(plan.engines), *plan.missing_apps])
+
+
+def generation(session: BoardSession, plan: Plan) -> Plan:
+    """Send the plan's generation, unless the board has it intact."""
+    before = probing.verified(session, plan.facts, [plan.generation.folder])
+    after = send_generation(session, before, plan.generation)
+    session.report.changed |= after is not before
+    return plan.with_facts(after)
+
+
+def _delete_proofs_of_damaged_builds(session: BoardSession, plan: Plan) -> Plan:
+    """Delete the stored results of damaged builds, so that a failed repair cannot reuse them."""
+    facts = plan.facts
+    damaged = [e for e in plan.setups if plan.recorded_proof(e) and not plan.valid_proof(e)]
+    live_apps = {app.key for app in facts.manifest.apps.values()}
+    has_damaged_app = any(build.key in live_apps for build in plan.missing_apps)
+    if not (facts.live and (damaged or has_damaged_app)):
+        return plan
+    engines = {name: it for name, it in facts.proofs.engines.items() if name not in damaged}
+    checked = {} if has_damaged_app else facts.proofs.apps
+    proofs = facts.proofs.model_copy(update={"engines": engines, "apps": checked})
+    commands.switch(session, facts.live, proofs)
+    return plan.with_facts(facts.but(proofs=proofs))
+
+
+def _fail(session: BoardSession, plan: Plan, causes: Iterable[tuple[str, str]]) -> Plan:
+    for engine, cause in causes:
+        session.state.fail_engine(engine, cause)
+        plan = plan.without(engine)
+    session.state.raise_if_all_failed()
+    return plan
+
+
+def _send(session: BoardSession, plan: Plan, parts: Iterable[Build]) -> Plan:
+    facts = plan.facts
+    for build in parts:
+        facts = send_build(session, facts, build)
+        session.report.changed = True
+    return plan.with_facts(facts)
 
 
 def require_space(session: BoardSession, facts: Facts, parts: Sequence[Build]) -> None:
@@ -42,11 +96,11 @@ def send_build(session: BoardSession, facts: Facts, build: Build) -> Facts:
     return _unpack(session, facts, layout.store_folder(build.key), archive)
 
 
-def send_generation(session: BoardSession, facts: Facts, generation: Generation) -> Facts:
+def send_generation(session: BoardSession, facts: Facts, wanted: Generation) -> Facts:
     """Send a generation unless the board has it intact. The facts must have it as hashed."""
-    if generation.folder in facts.intact:
+    if wanted.folder in facts.intact:
         return facts
-    return _unpack(session, facts, generation.folder, generation.archive())
+    return _unpack(session, facts, wanted.folder, wanted.archive())
 
 
 def _unpack(session: BoardSession, facts: Facts, folder: str, archive: bytes | Stream) -> Facts:
@@ -82,3 +136,30 @@ def opencl_device(session: BoardSession, plan: Plan) -> OpenClDevice | None:
     query = OpenClQuery.with_variables(variables, "queue", (library,))
     with recovery.after_hang_in(session, "a query of the OpenCL driver"):
         return run_queries(session.shell, path_of(plan.utilities), [query])[query].device
+
+
+def _unsuited_to_the_board(session: BoardSession, plan: Plan) -> Iterator[tuple[str, str]]:
+    """Yield each untested engine that the probed board does not suit, with the cause."""
+    for name in plan.untested:
+        engine = plan.board.engines[name]
+        for setup in plan.model_setups[name].values():
+            if cause := engine.incompatibility(setup, plan.facts, session.cache):
+                yield name, f"{name}: {cause}"
+
+
+def _unsuited_to_the_device(session: BoardSession, plan: Plan) -> Iterator[tuple[str, str]]:
+    """Yield each that needs more than the OpenCL device offers. The board must have the tools.
+
+    The driver is asked only if its answer matters. If it has no device, the smoke test says so.
+    """
+    ask = functools.cache(lambda: opencl_device(session, plan))
+    for name in plan.untested:
+        for model in plan.model_builds(name):
+            found = ModelCheck.read(session.cache, model)
+            device = ask() if found.images else None
+            if device and (cause := found.incompatibility(*device.image2d)):
+                yield name, f"{model.title}: {cause}"
+        for option in plan.tunings[name].engine.options_that_profile:
+            device = ask()
+            if device and not device.profiling:
+                yield name, f"edgeprov_{name}_{option}: {NO_PROFILING} Remove this variable."

@@ -12,7 +12,7 @@ from edgeprov.plan.plan import Plan
 from edgeprov.steps.proving.smoke_run import run_in_generation
 from edgeprov.steps.reporting import report_apps
 from edgeprov.steps.session import BoardSession
-from edgeprov.util import dates, private_text
+from edgeprov.util import dates, masking
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def check(
     for name in names:
         logger.info("running the check of %s", name)
         # With a private argument, the log leaves the check's output out.
-        command = ["sh", private_text.PrivateArgument(layout.check_script(name))]
+        command = ["sh", masking.PrivateArgument(layout.check_script(name))]
         output = run_in_generation(
             session,
             plan.generation.folder,
@@ -65,4 +65,4 @@ def _describe_failure(session: BoardSession, name: str, output: RunOutput) -> st
     else:
         heading = f"The check of {name} ended with status {output.status}."
     last_lines = [*output.stdout[-_LINES_SHOWN:], *output.stderr[-_LINES_SHOWN:]]
-    return private_text.quote(heading, last_lines)
+    return masking.quote(heading, last_lines)

@@ -13,7 +13,7 @@ from edgeprov.models.answers import Answer, Scores, answer_of
 from edgeprov.models.check import ModelCheck
 from edgeprov.models.model import Model
 from edgeprov.models.tensors import Precision
-from edgeprov.proof import interrupts
+from edgeprov.proof import verdict
 from edgeprov.proof.verdict import Expectation, Smoke, judge
 from edgeprov.steps.access import recovery
 from edgeprov.steps.session import BoardSession
@@ -160,7 +160,7 @@ def _output_of(session: BoardSession, reply: Reply) -> RunOutput:
         stdout=printable(reply.payload[:size].decode(errors="replace")).splitlines(),
         stderr=reply.lines("stderr"),
         opencl_trace=reply.lines("witness"),
-        interrupts=interrupts.raised(before, reply.lines("interrupts_after")),
+        interrupts=verdict.npu_interrupts(before, reply.lines("interrupts_after")),
         meter=reply.lines("meter"),
         kernels=reply.payload[size:],
     )
