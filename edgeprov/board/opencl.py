@@ -1,10 +1,12 @@
 """Which OpenCL driver a board's engines get, and what must be installed for that."""
 
+import re
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from edgeprov.board import layout, opencl_files
+from edgeprov.board import layout
 from edgeprov.board.facts import Facts, Library
 from edgeprov.board.opencl_libraries import (
     MESA_PACKAGE,
@@ -15,15 +17,27 @@ from edgeprov.board.opencl_libraries import (
     why_none,
 )
 from edgeprov.builds.cache import Cache
+from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
+from edgeprov.builds.sbom import Material
 from edgeprov.config.board import Board
+from edgeprov.config.profiles import Libmali
 from edgeprov.config.settings import DriverPackage, ProfileLibmali
-from edgeprov.platforms.arch import Arch
+from edgeprov.platforms.arch import TRIPLES, Arch
+from edgeprov.sources import base
+from edgeprov.sources.files import UrlAtCommit
+from edgeprov.util import file_types
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import fingerprint
 
 RUSTICL_ENABLE = "RUSTICL_ENABLE"
 """The only environment variable that edgeprov sets for a driver."""
+LIBRARY, DEB = "libOpenCL.so", "driver.deb"
+LIBMALI_MARK = "is-libmali"
+"""A file of each result, which holds "true" if the driver is Arm's libmali."""
+
+_NAME, _TITLE = "opencl-driver", "the OpenCL driver"
+_ARM_LICENSE = "LicenseRef-Arm-LES-PRE-20769"
 
 
 @dataclass(frozen=True)
@@ -73,13 +87,13 @@ def _declared(board: Board, arch: Arch) -> Driver:
         return Driver(package=wanted.package)
     if isinstance(wanted, ProfileLibmali):
         assert board.profile.spec.libmali, "validation requires it"
-        part = opencl_files.of_profile(board.profile.spec.libmali, arch)
+        part = of_profile(board.profile.spec.libmali, arch)
     elif ".deb" in PurePosixPath(str(wanted)).suffix:
-        return Driver(package=str(wanted), deb=opencl_files.pinned(wanted, opencl_files.DEB))
+        return Driver(package=str(wanted), deb=pinned(wanted, DEB))
     else:
-        part = opencl_files.pinned(wanted, opencl_files.LIBRARY)
+        part = pinned(wanted, LIBRARY)
     folder = layout.link_to_store("opencl/libOpenCL.so", part.key)
-    return Driver(f"{folder}/{opencl_files.LIBRARY}", part=part)
+    return Driver(f"{folder}/{LIBRARY}", part=part)
 
 
 def needs_declared(board: Board, facts: Facts) -> bool:
@@ -112,7 +126,7 @@ def declared_conflict(board: Board, facts: Facts, cache: Cache | None = None) ->
     is_libmali = "mali" in PurePosixPath(name).name.lower()
     wanted = declared(board, facts.arch)
     if cache and (file := wanted.deb or wanted.part) and cache.has(file):
-        is_libmali |= cache.read(file, opencl_files.LIBMALI_MARK) == b"true"
+        is_libmali |= cache.read(file, LIBMALI_MARK) == b"true"
     if not is_libmali:
         return None
     return (
@@ -143,3 +157,63 @@ def digest(board: Board, facts: Facts) -> str:
     drivers = [*(files[1:] or files), *(each for each in facts.libraries if each.is_mali)]
     hashes = sorted({f"{library.sha256}  -" for library in drivers})  # As tunings have stored it.
     return fingerprint([hashes, facts.kernel if facts.android else ""])
+
+
+def pinned(file: base.PinnedFile, name: str) -> Build:
+    """Describe the build of the user's own driver file. `name` is LIBRARY or DEB."""
+
+    def fetch_sources(ctx: BuildContext) -> Path:
+        fetched = ctx.fetch([file], SETTING)
+        _check(fetched, name, origin=str(file))
+        return fetched
+
+    def make(ctx: BuildContext) -> None:
+        _keep(fetch_sources(ctx), ctx.out / name)
+
+    materials = (Material("OpenCL driver", None, sources=[file]),)
+    inputs = {"revision": 2, "file": name}
+    return Build(_NAME, _TITLE, inputs, make, fetch_sources=fetch_sources, materials=materials)
+
+
+def of_profile(libmali: Libmali, arch: Arch) -> Build:
+    """Describe the build of the libmali that a profile names. The result includes its licence."""
+    library = UrlAtCommit(url=libmali.url.replace("{triple}", TRIPLES[arch]))
+    terms = UrlAtCommit(url=libmali.license_url)
+
+    def check(folder: Path) -> None:
+        _check(folder / library.file_name, LIBRARY, origin=library.url)
+
+    def fetch_sources(ctx: BuildContext) -> None:
+        ctx.checkout([library], SETTING, check)
+        ctx.checkout([terms], SETTING, into="licenses")
+
+    def make(ctx: BuildContext) -> None:
+        _keep(ctx.source / library.file_name, ctx.out / LIBRARY)
+        shutil.copytree(ctx.folder / "licenses", ctx.out / "licenses")
+
+    materials = (
+        Material("libmali", _ARM_LICENSE, sources=[library]),
+        Material("libmali's licence", None, sources=[terms]),
+    )
+    return Build(
+        _NAME, _TITLE, {"revision": 1}, make, fetch_sources=fetch_sources, materials=materials
+    )
+
+
+def _check(file: Path, name: str, origin: str) -> None:
+    expected = file_types.DEBIAN_PACKAGE if name == DEB else file_types.LIBRARY
+    if file_types.of(file) != expected:
+        found = file_types.explain(file, fix="Name the driver's own .so or .deb file.")
+        raise EdgeprovError(f"{SETTING}: {origin} is not {expected}. {found}")
+    if name == LIBRARY and b"clCreateContext" not in file.read_bytes():
+        raise EdgeprovError(f"{SETTING}: {origin} was built without OpenCL. Name another build.")
+
+
+def _keep(file: Path, destination: Path) -> None:
+    shutil.copyfile(file, destination)
+    if destination.name == DEB:
+        listing = base.run("dpkg-deb", "--contents", file)
+        is_libmali = bool(re.search(r"/lib[mM]ali[^/]*\.so", listing))
+    else:
+        is_libmali = b"/dev/mali" in file.read_bytes()  # The vendor's kernel driver has that node.
+    destination.with_name(LIBMALI_MARK).write_text("true" if is_libmali else "false")

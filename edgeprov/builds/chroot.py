@@ -1,19 +1,23 @@
 """A chroot: a release's packages, unpacked into a folder. No package's scripts are run."""
 
 import contextlib
+import logging
 import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
-from edgeprov.builds import bubblewrap, keyrings
+from edgeprov.builds import bubblewrap
 from edgeprov.builds.bubblewrap import BWRAP
+from edgeprov.platforms import releases
 from edgeprov.platforms.prerequisites import Prerequisite
 from edgeprov.platforms.releases import Release
-from edgeprov.util import masking, proxies, retries
+from edgeprov.sources.base import SourceError
+from edgeprov.sources.debian import DebianSource
+from edgeprov.util import http, masking, retries
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import fingerprint
 from edgeprov.util.http import timeout_seconds
@@ -27,6 +31,31 @@ _ALTERNATIVES = {"awk": "mawk", "cc": "gcc", "c++": "g++", "which": "which.debia
 """Links that packages make only when they are configured."""
 _UNKNOWN_KEY = "is not signed"
 """Part of apt's error when the keyring has no valid key for the archive."""
+logger = logging.getLogger(__name__)
+
+INSTALLED = Path("/usr/share/keyrings")
+_REMOVED_KEYS = "debian-archive-removed-keys.gpg"
+
+SHA1_POLICY = '[hash_algorithms]\nsha1.second_preimage_resistance = "always"\n'
+"""For apt 3, which verifies with Sequoia. It then accepts a key that certifies itself with SHA-1.
+An archive's own signature still needs a stronger hash."""
+
+# Both are Debian 13's. Debian 12 has no package of Ubuntu's keys, and Ubuntu's package of Debian's
+# keys can be older than the board's release.
+PACKAGES = {
+    "debian": DebianSource(
+        debian="debian-archive-keyring",
+        name="debian-archive-keyring_2025.1_all.deb",
+        sha256="9ea7778e443144ca490668737a8ab22dd3e748bb99e805e22ec055abeb3c7fac",
+        sha1="d9ece07d6610a9ef3b3048c302d70daffbf8c4cc",
+    ),
+    "ubuntu": DebianSource(
+        debian="ubuntu-keyring",
+        name="ubuntu-keyring_2023.11.28.1-0.2_all.deb",
+        sha256="b2e7ed48431bf9e7978ae810bbdaf253093570d6e3f864e575b7c13554b81174",
+        sha1="0c97adf00d2c6b4a63d839c053d2a746cbf27105",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -76,10 +105,10 @@ class Chroot:
 
     def _from_mirrors(self, mirrors: dict[str, str], folder: Path, downloads: Path) -> str | None:
         """Try the controller's keys, and then the pinned ones. If both fail, return the error."""
-        installed = keyrings.installed(self.release)
+        installed = installed_keyring(self.release)
         failure = self._extract(mirrors, folder, installed) if installed.exists() else _UNKNOWN_KEY
         if failure and _UNKNOWN_KEY in failure:
-            with _for_apt(keyrings.pinned(self.release, self.mirror, downloads), ".gpg") as keyring:
+            with _for_apt(pinned_keyring(self.release, self.mirror, downloads), ".gpg") as keyring:
                 return self._extract(mirrors, folder, keyring)
         return failure
 
@@ -124,10 +153,10 @@ class Chroot:
 def apt_environment(release: Release) -> Iterator[dict[str, str]]:
     """Give the environment in which apt can reach a release's mirror, and trusts its key."""
     if not release.has_sha1_key:
-        yield proxies.environment()
+        yield http.proxy_environment()
         return
-    with _for_apt(keyrings.SHA1_POLICY.encode(), ".config") as policy:
-        yield proxies.environment() | {"APT_SEQUOIA_CRYPTO_POLICY": str(policy)}
+    with _for_apt(SHA1_POLICY.encode(), ".config") as policy:
+        yield http.proxy_environment() | {"APT_SEQUOIA_CRYPTO_POLICY": str(policy)}
 
 
 @contextlib.contextmanager
@@ -158,3 +187,29 @@ def write_programs(programs: Mapping[str, list[str]], folder: Path) -> Path:
         (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         (folder / name).chmod(0o755)
     return folder
+
+
+def installed_keyring(release: releases.Release) -> Path:
+    """Return the path of the controller's own keyring for a release. It may not exist."""
+    return INSTALLED / f"{release.distribution}-archive-keyring.gpg"
+
+
+def pinned_keyring(release: releases.Release, mirror: str | None, downloads: Path) -> bytes:
+    """Return the keyring of the pinned package, which is downloaded into the cache once."""
+    package = PACKAGES[release.distribution]
+    if release.distribution == "debian":
+        package = package.with_apt_mirror(mirror)
+    logger.info("using the archive keys of %s", package.name)
+    # The next release's key signs a release too, and it expires two years later.
+    names = [installed_keyring(release).name, *([_REMOVED_KEYS] if release.archived else [])]
+    with TemporaryDirectory() as scratch:
+        tree = Path(scratch, "package")
+        try:
+            package.checkout(tree, downloads)
+        except SourceError as error:
+            raise EdgeprovError(
+                f"This machine lacks apt's signing keys for {release}, which are in {package}. "
+                f"{error}\nCopy {installed_keyring(release)} from the board, or from another "
+                f"machine with {release}, to the same path on this machine."
+            ) from error
+        return b"".join(next(tree.rglob(name)).read_bytes() for name in names)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeprov.platforms.arch import Arch, controller_arch
-from edgeprov.util import masking, proxies
+from edgeprov.util import http, masking
 from edgeprov.util.errors import EdgeprovError
 from edgeprov.util.hashing import file_sha256
 
@@ -45,7 +45,7 @@ class PythonEnvironment:
                 [find_uv_bin(), "--quiet", *arguments],
                 cwd=folder.parent,
                 # pyenv hides all other versions.
-                env=proxies.environment() | {"PYENV_VERSION": self.version},
+                env=http.proxy_environment() | {"PYENV_VERSION": self.version},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,

@@ -14,13 +14,12 @@ from edgeprov.cli import bench_tables
 from edgeprov.cli.common import display, play
 from edgeprov.cli.common.flags import listed
 from edgeprov.cli.common.outputs import writable
-from edgeprov.cli.common.selection import require_engines
-from edgeprov.models import external_data, trial
-from edgeprov.models.model import Model
+from edgeprov.cli.common.play import require_engines
+from edgeprov.models import external_data
+from edgeprov.models.model import Model, trial_model
 from edgeprov.results import exports
 from edgeprov.results import junit as junit_xml
-from edgeprov.results.baseline import Baseline
-from edgeprov.results.history import History
+from edgeprov.results.history import Baseline, History
 from edgeprov.results.report import BoardReport, Report
 from edgeprov.steps.bench import MODEL_FOLDER, BenchParams
 from edgeprov.util import file_locks
@@ -58,7 +57,7 @@ def main(
     require_engines(lab, params.engines)
     if file and params.models:
         raise InputError("Give a model file or --model, but not both.")
-    model = trial.model_of(Path(file)) if file else None
+    model = trial_model(Path(file)) if file else None
     _require_models(lab, params)
     lab = lab.filtered(lambda board: any(params.variants(board)))
     csv_file, junit_file = _output_files(lab, csv, junit)

@@ -6,7 +6,7 @@ from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.playbook import PlayOptions
 from edgeprov.cli import plan
 from edgeprov.cli.common import display, play
-from edgeprov.cli.common.selection import missing_packages
+from edgeprov.cli.common.play import missing_packages
 from edgeprov.platforms import prerequisites
 from edgeprov.results.report import BuildReport, Report
 

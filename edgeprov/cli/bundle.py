@@ -11,7 +11,7 @@ from edgeprov.builds.cache import Cache
 from edgeprov.builds.toolchain import Controller
 from edgeprov.cli import build, plan
 from edgeprov.cli.common import display, play
-from edgeprov.cli.common.selection import missing_packages
+from edgeprov.cli.common.play import missing_packages
 from edgeprov.config.board import Board
 from edgeprov.plan.plan import Plan
 from edgeprov.plan.planner import offline_plan

@@ -16,7 +16,7 @@ from edgeprov.plan.lockfile_check import LockfileBuilder
 from edgeprov.platforms import prerequisites
 from edgeprov.platforms.abi import Abi
 from edgeprov.results.report import BoardReport, Report
-from edgeprov.steps.building import controller
+from edgeprov.steps import controller
 from edgeprov.util import file_locks
 from edgeprov.util.atomic_write import atomic_write
 from edgeprov.util.errors import EdgeprovError

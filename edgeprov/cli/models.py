@@ -21,7 +21,7 @@ from edgeprov.models.check import ModelCheck, describe_operators
 from edgeprov.models.model import Model
 from edgeprov.plan.planner import offline_plan
 from edgeprov.platforms import prerequisites
-from edgeprov.steps.building.other_engines import with_advice
+from edgeprov.steps.controller import with_advice
 from edgeprov.util import file_locks, masking
 from edgeprov.util.errors import EdgeprovError
 

@@ -5,7 +5,7 @@ import logging
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.builds.cache import Cache
 from edgeprov.cli.common import display, play
-from edgeprov.cli.common.selection import missing_packages
+from edgeprov.cli.common.play import missing_packages
 from edgeprov.config.board import Board
 from edgeprov.plan.changes import changes_for
 from edgeprov.plan.planner import for_a_bare_board, offline_plan

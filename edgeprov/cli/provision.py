@@ -12,7 +12,7 @@ from edgeprov.ansible_api.playbook import PlayOptions
 from edgeprov.builds.cache import Cache
 from edgeprov.cli import plan
 from edgeprov.cli.common import display, outputs, play
-from edgeprov.cli.common.selection import missing_packages
+from edgeprov.cli.common.play import missing_packages
 from edgeprov.platforms import prerequisites
 from edgeprov.results.report import Report
 from edgeprov.util.file_locks import locked

@@ -15,7 +15,7 @@ from edgeprov.platforms.abi import Abi
 from edgeprov.results.report import BoardReport, Report
 from edgeprov.sdk import folder as sdk_folder
 from edgeprov.sdk.contents import Sdk
-from edgeprov.steps.building.controller import build_with
+from edgeprov.steps.controller import build_with
 from edgeprov.util import file_locks
 from edgeprov.util.errors import InputError
 

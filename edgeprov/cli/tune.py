@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.playbook import PlayOptions
 from edgeprov.cli.common import display, play
-from edgeprov.cli.common.selection import require_engines
+from edgeprov.cli.common.play import require_engines
 from edgeprov.config import tunings
-from edgeprov.models.samples import PICTURES, TENSORS
+from edgeprov.models.inputs import PICTURES, TENSORS
 from edgeprov.results.measurements import Latency, Tuned, format_options, milliseconds
 from edgeprov.results.report import Report
 from edgeprov.steps.tune import INPUTS, TuneParams

@@ -1,5 +1,6 @@
 """A declared model as a build: its files under fixed names, its inputs and its right outputs."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,13 +8,15 @@ from edgeprov.builds.cache import Cache
 from edgeprov.builds.context import BuildContext
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.sbom import Material
+from edgeprov.models import external_data
 from edgeprov.models.answers import Scores
-from edgeprov.models.declaration import Declaration, Format
+from edgeprov.models.declaration import SELF_DESCRIBING, Declaration, Format, TrialDeclaration
 from edgeprov.models.file_names import FOLDER, REFERENCE, numbered
+from edgeprov.models.sources import ModelLocalFile
 from edgeprov.models.tensors import SIGNATURE_FILE, Signature
 from edgeprov.sources.base import PinnedFile
 from edgeprov.util import file_types
-from edgeprov.util.errors import EdgeprovError
+from edgeprov.util.errors import EdgeprovError, InputError
 from edgeprov.util.hashing import file_sha256
 
 # "Chelsea the cat", by Stefan van der Walt, CC0. From scikit-image's sample data.
@@ -126,3 +129,22 @@ def _refuse_wrong_file(model_format: Format, key: str, file: Path, origin: str) 
         fix = "Name another file, or correct the model's `format`."
         found = file_types.explain(file, origin, fix)
         raise EdgeprovError(f"The model's {key} is not {wanted}. {found}")
+
+
+def trial_model(file: Path) -> Model:
+    """Declare a file, under a name that is made from the file's."""
+    if not file.is_file():
+        raise InputError(
+            f"There is no model file {file}. Name an .onnx or .tflite file. For a model of the "
+            "inventory, use --model NAME."
+        )
+    if file.suffix.lower().removeprefix(".") not in SELF_DESCRIBING:
+        fix = "Declare a model of another format in edgeprov_models, and use --model NAME."
+        found = file_types.explain(file, fix=fix)
+        raise InputError(f"{file} is not an .onnx or .tflite file. {found}")
+    for each in filter(None, [file, external_data.file_for(file)]):
+        if cause := ModelLocalFile.why_refused(each):
+            raise InputError(cause)
+    stem = re.sub(r"[^a-z0-9_.-]+", "-", file.stem.lower()).strip("_.-") or "model"
+    graph = {"file": file.absolute(), "sha256": file_sha256(file)}
+    return Model(stem + file.suffix.lower(), TrialDeclaration.model_validate({"graph": graph}))

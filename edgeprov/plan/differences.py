@@ -115,7 +115,7 @@ def _reasons(facts: Facts, wanted: Generation) -> list[str]:
         maker = facts.proofs.edgeprov or "0.2.0 or earlier"
         cause = "This release has its own scripts, programs and recipes."
         return [f"The live generation was made by edgeprov {maker}. {cause}", *found]
-    if not found and (links := _changed(facts.live_links, wanted.links)):
+    if not found and (links := differing(facts.live_links, wanted.links)):
         return [f"These parts of the generation differ: {', '.join(links)}"]
     return found or ["The generation's own scripts differ."]
 
@@ -135,7 +135,7 @@ def _of_manifests(live: Manifest, wanted: Manifest) -> Iterator[str]:
         ("fixed clock", live.limits, wanted.limits),
         ("lowest clock", live.floors, wanted.floors),
     ):
-        for device in _changed(before, after):
+        for device in differing(before, after):
             yield f"The {what} that {PurePosixPath(device).name} gets at boot differs."
 
 
@@ -167,7 +167,7 @@ def _of_app(name: str, live: InstalledApp, wanted: InstalledApp) -> Iterator[str
 
 def _of_variables(live: Mapping[str, str], wanted: Mapping[str, str]) -> Iterator[str]:
     """Name the variables that differ. Any value may be a secret, so none is shown."""
-    for name in _changed(live, wanted):
+    for name in differing(live, wanted):
         if name not in live:
             yield f"The variable {name} is not set on the board."
         elif name not in wanted:
@@ -176,7 +176,7 @@ def _of_variables(live: Mapping[str, str], wanted: Mapping[str, str]) -> Iterato
             yield f"The variable {name} has changed."
 
 
-def _changed(live: Mapping[str, str], wanted: Mapping[str, str]) -> list[str]:
+def differing(live: Mapping[str, object], wanted: Mapping[str, object]) -> list[str]:
     return [name for name in sorted({*live, *wanted}) if live.get(name) != wanted.get(name)]
 
 

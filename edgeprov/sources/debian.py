@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from edgeprov.platforms import releases
 from edgeprov.sources import files
 from edgeprov.sources.base import DownloadedFile, PinnedFile, SourceError, first_that_works, run
-from edgeprov.util import masking, proxies, retries
+from edgeprov.util import http, masking, retries
 from edgeprov.util.fields import AnyCase, PackageName, Text, matching
 from edgeprov.util.http import ServerTimeoutError, timeout_seconds
 
@@ -83,7 +83,7 @@ def _run_apt(url: str, destination: Path) -> None:
     # apt's own retries would also wait for a server that is silent or has no address.
     options = [f"-oAcquire::http::Timeout={timeout_seconds()}", "-oAcquire::Retries=0"]
     try:
-        run(APT_HELPER, *options, "download-file", url, destination, env=proxies.environment())
+        run(APT_HELPER, *options, "download-file", url, destination, env=http.proxy_environment())
     except SourceError as error:
         cause = re.sub(r".*Failed to fetch \S+ | E: Download Failed$", "", str(error))
         if _TIMED_OUT.search(cause):

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from edgeprov.platforms.prerequisites import GIT, Prerequisite
 from edgeprov.sources.base import Source, SourceError, run
-from edgeprov.util import proxies, retries
+from edgeprov.util import http, retries
 from edgeprov.util.fields import Commit, LocalPath, NoLogin, Text, matching
 from edgeprov.util.hashing import file_sha256, fingerprint
 from edgeprov.util.http import ServerTimeoutError, timeout_seconds
@@ -38,7 +38,7 @@ def _git(*command: str | Path) -> str:
 
 def _unattended() -> dict[str, str]:
     """Return an environment in which git never prompts, and gives up on a silent server."""
-    return proxies.environment() | {
+    return http.proxy_environment() | {
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_HTTP_LOW_SPEED_LIMIT": "1",
         "GIT_HTTP_LOW_SPEED_TIME": str(timeout_seconds() + 1),

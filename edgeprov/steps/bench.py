@@ -8,14 +8,13 @@ from pydantic import BaseModel
 
 from edgeprov.board import governors
 from edgeprov.config.board import Board
-from edgeprov.models import trial
-from edgeprov.models.model import Model
+from edgeprov.models.model import Model, trial_model
 from edgeprov.plan.changes import stale_tunings
 from edgeprov.plan.planner import offline_plan
 from edgeprov.results.measurements import warnings_for
 from edgeprov.results.noise import ROUNDS
 from edgeprov.steps.access import checks
-from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps.controller import build_on_controller
 from edgeprov.steps.measuring.measurement import measure, profile
 from edgeprov.steps.measuring.timing import FailedRoundError, Timer
 from edgeprov.steps.measuring.variants import Variant, Workbench, workbench
@@ -55,7 +54,7 @@ class BenchParams(BaseModel):
 def bench(session: BoardSession, params: BenchParams, job_folder: Path, dry_run: bool) -> None:
     report = session.report
     if params.file:
-        model = trial.model_of(job_folder / MODEL_FOLDER / params.file)
+        model = trial_model(job_folder / MODEL_FOLDER / params.file)
         variants = list(_trial_variants(session, params, model, convert=not dry_run))
     else:
         variants = list(params.variants(session.board))

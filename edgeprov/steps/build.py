@@ -22,8 +22,8 @@ from edgeprov.plan.planner import make_plan, offline_plan
 from edgeprov.platforms import prerequisites
 from edgeprov.platforms.abi import AbiRequirements
 from edgeprov.platforms.releases import RELEASES
-from edgeprov.steps.building import other_engines
-from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps import controller
+from edgeprov.steps.controller import build_on_controller
 from edgeprov.steps.session import BoardSession
 from edgeprov.util import user_files
 from edgeprov.util.errors import EdgeprovError
@@ -180,7 +180,7 @@ def _convert_model(
             if _make(session, resolver, step):
                 made.add(step.key)
         except (EdgeprovError, OSError) as error:
-            refusal = other_engines.with_advice(f"{step.title}: {error}", engine, model, resolver)
+            refusal = controller.with_advice(f"{step.title}: {error}", engine, model, resolver)
             session.state.fail_engine(engine, refusal)
             break
     return made

@@ -7,6 +7,7 @@ from edgeprov.board.facts import CLOCK_NAMES, Facts
 from edgeprov.board.records import Manifest
 from edgeprov.board.stored_generations import StoredGeneration, StoredGenerations
 from edgeprov.builds import sbom
+from edgeprov.plan.differences import differing
 from edgeprov.results.report import GenerationReport
 from edgeprov.steps.access import probing
 from edgeprov.steps.session import BoardSession
@@ -53,25 +54,21 @@ def _model_hashes(manifest: Manifest, sboms: Mapping[str, str]) -> dict[str, str
 
 
 def _changes(before: Manifest, after: Manifest, sboms: Mapping[str, str]) -> Iterator[str]:
-    models = _differing(_model_hashes(before, sboms), _model_hashes(after, sboms))
+    models = differing(_model_hashes(before, sboms), _model_hashes(after, sboms))
     yield from (f"the model {name}" for name in models)
-    converted = _differing(dict(_model_keys(before)), dict(_model_keys(after)))
+    converted = differing(dict(_model_keys(before)), dict(_model_keys(after)))
     yield from (f"the conversion of {name}" for name in converted if name not in models)
     libraries = [
         {name: (engine.parts.get(name), engine.variables) for name, engine in each.engines.items()}
         for each in (before, after)
     ]
-    yield from (f"the engine {name}" for name in _differing(*libraries))
-    files = _differing(*({n: app.key for n, app in each.apps.items()} for each in (before, after)))
-    for name in _differing(before.apps, after.apps):
+    yield from (f"the engine {name}" for name in differing(*libraries))
+    files = differing(*({n: app.key for n, app in each.apps.items()} for each in (before, after)))
+    for name in differing(before.apps, after.apps):
         yield f"the app {name}" if name in files else f"the settings of {name}"
-    yield from (f"${name}" for name in _differing(before.variables, after.variables))
+    yield from (f"${name}" for name in differing(before.variables, after.variables))
     if any(getattr(before, k) != getattr(after, k) for k in ("governors", "limits", "floors")):
         yield "the clocks"
-
-
-def _differing(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
-    return [name for name in sorted({*before, *after}) if before.get(name) != after.get(name)]
 
 
 def _describe(generation: StoredGeneration, facts: Facts) -> GenerationReport:

@@ -9,7 +9,6 @@ from edgeprov.board import (
     clock_settings,
     fixed_clocks,
     opencl,
-    opencl_files,
     opencl_libraries,
     ownership,
     system_files,
@@ -17,11 +16,11 @@ from edgeprov.board import (
 from edgeprov.board.records import AppCheck, Proof, Proofs
 from edgeprov.config.board import Board
 from edgeprov.plan import apps, differences
-from edgeprov.plan.changes import PlannedChange, changes_for
+from edgeprov.plan.changes import PlannedChange, changes_for, drift_of
 from edgeprov.plan.plan import Plan
 from edgeprov.steps import reporting
-from edgeprov.steps.access import checks, commands, probing
-from edgeprov.steps.deploying import app_files, going_back, open_secrets, reboot, services, stage
+from edgeprov.steps.access import checks, commands, probing, recovery
+from edgeprov.steps.deploying import app_files, going_back, open_secrets, services, stage
 from edgeprov.steps.proving import app_checks, engine_tests
 from edgeprov.steps.session import BoardSession
 from edgeprov.util import dates
@@ -87,7 +86,7 @@ def _transaction(session: BoardSession, board: Board) -> list[PlannedChange]:
     plan = probing.probe_and_plan(session, plan.board, plan.app_builds)
     _confirm(session, plan)
     if board.settings.reboot:
-        reboot.reboot_and_check(session, plan)
+        _reboot_and_check(session, plan)
     return changes
 
 
@@ -110,7 +109,7 @@ def _install_driver(session: BoardSession, plan: Plan) -> Plan:
         return plan
     logger.info("installing the OpenCL driver %s", driver.package)
     if driver.deb:
-        deb = session.cache.read(driver.deb, opencl_files.DEB)
+        deb = session.cache.read(driver.deb, opencl.DEB)
         commands.install_package(session, key=driver.deb.key, deb=deb)
     else:
         commands.install_package(session, driver.package)
@@ -276,3 +275,29 @@ def _confirm(session: BoardSession, plan: Plan) -> None:
     if plan.missing_apps:
         lines.append(f"An app must not change the files that it came with. {app_files.ADVICE}")
     raise EdgeprovError("\n".join(lines))
+
+
+def _reboot_and_check(session: BoardSession, plan: Plan) -> None:
+    """Reboot, and repeat the smoke tests. Nothing is repaired on a Linux board in between."""
+    if not plan.facts.boot:
+        raise EdgeprovError(
+            "The board has no /proc/sys/kernel/random/boot_id, so edgeprov cannot see a reboot."
+        )
+    logger.info("rebooting")
+    with contextlib.suppress(UnreachableError):
+        commands.run_as_root(session, "reboot")
+    session.report.changed = True
+    facts = recovery.await_board(session, "reboot", with_new_boot=True)
+    facts = recovery.await_clocks(session, plan.board, facts)
+    try:
+        facts = facts.but(services=services.require_up(session, facts.manifest))
+    except services.ServiceError as error:
+        raise EdgeprovError(f"After the reboot: {error}") from error
+    plan = probing.plan_for(session, plan.board, facts, plan.app_builds)
+    reporting.report_board(session, plan)
+    if lost := changes_for(plan):
+        raise EdgeprovError("After the reboot: " + "\n".join(drift_of(plan, lost)))
+    proofs, failures = engine_tests.prove_again(session, plan)
+    commands.switch(session, plan.generation.id, proofs)
+    if failures:
+        raise EdgeprovError("\n".join(f"After the reboot: {cause}" for cause in failures))

@@ -2,7 +2,7 @@
 
 from edgeprov.plan import apps
 from edgeprov.steps.access import checks, commands, probing
-from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps.controller import build_on_controller
 from edgeprov.steps.proving import engine_tests
 from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError

@@ -60,22 +60,18 @@ class Reply:
 
     def __init__(self, stdout: str, payload: bytes = b"") -> None:
         self.payload = payload
-        self._records: dict[str, list[str]] = defaultdict(list)
+        self.records: dict[str, list[str]] = defaultdict(list)
         for line in printable(stdout).split("\n"):
             if line.startswith(_MARK):
                 kind, _, rest = line.removeprefix(_MARK).partition("\t")
-                self._records[kind].append(rest)
-
-    def transcript(self, seconds: float, with_output: bool) -> str:
-        records = {kind: lines for kind, lines in self._records.items() if lines}
-        return transcript.of_reply(records, len(self.payload), seconds, with_output=with_output)
+                self.records[kind].append(rest)
 
     def lines(self, kind: str) -> list[str]:
-        return self._records[kind]
+        return self.records[kind]
 
     def add(self, records: Mapping[str, list[str]]) -> None:
         """Add records that an earlier reply had."""
-        self._records.update(records)
+        self.records.update(records)
 
     def text(self, kind: str) -> str:
         return "\n".join(self.lines(kind))
@@ -150,7 +146,8 @@ class Shell:
         start = time.monotonic()
         reply = self._exchange(name, body, root, stream, extra)
         with_output = transcript.may_keep_output(name, arguments)
-        logger.debug("%s", reply.transcript(time.monotonic() - start, with_output))
+        seconds = time.monotonic() - start
+        logger.debug("%s", transcript.of_reply(reply.records, reply.payload, seconds, with_output))
         return reply
 
     def _exchange(

@@ -39,7 +39,7 @@ def may_keep_output(script: str, arguments: Sequence[str]) -> bool:
 
 
 def of_reply(
-    records: Mapping[str, list[str]], payload_bytes: int, seconds: float, *, with_output: bool
+    records: Mapping[str, list[str]], payload: bytes, seconds: float, with_output: bool
 ) -> str:
     private = _PRIVATE_RECORDS if with_output else _PRIVATE_RECORDS | _OUTPUT_RECORDS
     lines = []
@@ -48,8 +48,8 @@ def of_reply(
         lines += [f"{kind}: {_shortened(text)}".replace("\t", "  ") for text in shown]
         if len(shown) < len(texts):
             lines.append(f"{kind}: ({len(texts) - len(shown)} lines are left out)")
-    if payload_bytes:
-        lines.append(f"data: {filesize.decimal(payload_bytes)}")
+    if payload:
+        lines.append(f"data: {filesize.decimal(len(payload))}")
     return _block(f"The reply, after {seconds:.1f} s:", lines)
 
 

@@ -11,7 +11,7 @@ from netrc import NetrcParseError
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from edgeprov.util import proxies, retries
+from edgeprov.util import retries
 from edgeprov.util.errors import InputError
 from edgeprov.util.retries import TemporaryError
 from edgeprov.util.streams import copy_at_most, require_at_most
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 TIMEOUT_VARIABLE = "EDGEPROV_SOURCE_TIMEOUT"
 _DEFAULT_TIMEOUT = "20"
 _BROKEN_HANDSHAKE = re.compile("reset by peer|EOF")
+_PROXY_NAMES = ("http_proxy", "https_proxy", "all_proxy")
+_SOCKS5 = re.compile(r"^socks5?://", re.IGNORECASE)
+"""Desktops write socks://. Only socks5h:// suits all of httpx, apt, git and uv."""
 
 
 class ServerTimeoutError(TimeoutError):
@@ -104,14 +107,14 @@ def _client(use_netrc: bool) -> Iterator["httpx2.Client"]:
     from socksio import SOCKSError
 
     # httpx reads the proxies there, together with no_proxy.
-    os.environ.update(proxies.variables().items() - os.environ.items())
+    os.environ.update(proxy_variables().items() - os.environ.items())
     try:
         auth = httpx2.NetRCAuth() if use_netrc and (Path.home() / ".netrc").exists() else None
         client = httpx2.Client(auth=auth, timeout=timeout_seconds(), follow_redirects=True)
     except NetrcParseError:  # This message, and the next, may quote a password.
         raise OSError("~/.netrc is malformed, or other users can read it.") from None
     except (ValueError, httpx2.InvalidURL):
-        names = ", ".join([*proxies.variables(), "no_proxy"])
+        names = ", ".join([*proxy_variables(), "no_proxy"])
         raise OSError(
             f"One of these variables is not valid: {names}. "
             "Give a proxy as http://HOST:PORT or socks5://HOST:PORT."
@@ -125,7 +128,7 @@ def _client(use_netrc: bool) -> Iterator["httpx2.Client"]:
         raise TemporaryError(f"The connection broke: {error}") from error
     except (httpx2.HTTPError, httpx2.InvalidURL, SOCKSError) as error:
         kind = TemporaryError if _BROKEN_HANDSHAKE.search(str(error)) else OSError
-        names = ", ".join(proxies.variables())
+        names = ", ".join(proxy_variables())
         hint = f" (a proxy is set in {names})" if names else ""
         raise kind(f"The request failed: {error}{hint}") from error
 
@@ -147,3 +150,25 @@ def _seconds_until(retry_after: str) -> float:
         return email.utils.parsedate_to_datetime(retry_after).timestamp() - time.time()
     except (ValueError, OverflowError):
         return 0
+
+
+def proxy_variables() -> dict[str, str]:
+    """Return the proxy variables that are set. Their values may hold a password."""
+    return {
+        name: _SOCKS5.sub("socks5h://", value)
+        for name, value in os.environ.items()
+        if name.lower() in _PROXY_NAMES and value
+    }
+
+
+def proxy_environment() -> dict[str, str]:
+    """Return the environment for such a program. Its messages are in English, to be recognised."""
+    found = proxy_variables()
+    # apt reads neither all_proxy nor a name in capitals.
+    for name in ("http_proxy", "https_proxy"):
+        candidates = (name, name.upper(), "all_proxy", "ALL_PROXY")
+        if value := next(filter(None, map(found.get, candidates)), None):
+            found[name] = value
+    if "NO_PROXY" in os.environ and "no_proxy" not in os.environ:
+        found["no_proxy"] = os.environ["NO_PROXY"]
+    return os.environ | found | {"LC_ALL": "C"}

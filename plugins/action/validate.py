@@ -9,7 +9,7 @@ from edgeprov.ansible_api.action import Result, show_progress
 from edgeprov.ansible_api.variables import read_boards
 from edgeprov.config.host import BOARDS
 from edgeprov.platforms import prerequisites
-from edgeprov.steps.building import controller
+from edgeprov.steps import controller
 from edgeprov.util import bugs, limits, log
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from edgeprov.builds.cache import Cache
 from edgeprov.platforms import prerequisites
-from edgeprov.steps.building import controller
+from edgeprov.steps import controller
 from support import standins
 from support.lab import VIRTUAL, Lab, board_of
 from support.models import declare, network

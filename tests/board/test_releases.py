@@ -8,7 +8,7 @@ import pytest
 from edgeprov.plan.planner import offline_plan
 from edgeprov.platforms import prerequisites
 from edgeprov.platforms.releases import own_codename
-from edgeprov.steps.building import controller
+from edgeprov.steps import controller
 from support.lab import RESNET_TOP1, VIRTUAL, Lab, board_of, make
 
 pytestmark = [pytest.mark.direct, pytest.mark.needs("chroot", "cross", "qemu")]

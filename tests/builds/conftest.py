@@ -4,7 +4,7 @@ import pytest
 
 from edgeprov.platforms import releases
 from edgeprov.sources import debian
-from edgeprov.util import proxies
+from edgeprov.util import http
 from support import servers
 from support.lab import REPOSITORY
 
@@ -18,7 +18,7 @@ def tree(tmp_path):
 @pytest.fixture
 def web(tmp_path, monkeypatch):
     """A server of the folder www/. No proxy is set."""
-    for name in [*proxies.variables(), "no_proxy", "NO_PROXY"]:
+    for name in [*http.proxy_variables(), "no_proxy", "NO_PROXY"]:
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "www").mkdir()
     with servers.web_server(tmp_path / "www") as server:

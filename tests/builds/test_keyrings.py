@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from edgeprov.builds import keyrings
+from edgeprov.builds import chroot
 from edgeprov.builds.cache import Cache
 from edgeprov.builds.chroot import SHELL_PACKAGES, Chroot, apt_environment, sandbox
 from edgeprov.platforms import releases
@@ -39,13 +39,13 @@ def _own_folders(tmp_path, monkeypatch):
     """The controller has no keyring, and an empty folder stands in for Debian's archives."""
     for name in ("keyrings", "snapshot"):
         (tmp_path / name).mkdir()
-    monkeypatch.setattr(keyrings, "INSTALLED", tmp_path / "keyrings")
+    monkeypatch.setattr(chroot, "INSTALLED", tmp_path / "keyrings")
     monkeypatch.setattr(debian, "SNAPSHOT", f"copy:{tmp_path}/snapshot/")
     monkeypatch.setattr(releases, "DEBIAN_ARCHIVE", f"copy:{tmp_path}/snapshot")
 
 
 def pinned(codename, cache):
-    return keyrings.pinned(RELEASES[codename], None, cache.downloads)
+    return chroot.pinned_keyring(RELEASES[codename], None, cache.downloads)
 
 
 def test_the_pinned_packages_have_the_keys_of_every_release(cache, tmp_path):
@@ -53,13 +53,13 @@ def test_the_pinned_packages_have_the_keys_of_every_release(cache, tmp_path):
         command = ["gpg", "--homedir", tmp_path, "--show-keys", "--with-colons"]
         listing = subprocess.check_output(command, input=pinned(codename, cache)).decode()
         assert SIGNING_KEYS[codename] <= set(re.findall(r"^fpr:+(\w+)", listing, re.MULTILINE))
-    assert not list(keyrings.INSTALLED.iterdir())
+    assert not list(chroot.INSTALLED.iterdir())
 
 
 def test_with_no_server_the_way_out_is_the_boards_own_keyring(cache, debian_standins):
     with pytest.raises(EdgeprovError) as failure:
         pinned("noble", cache)
-    assert f"/snapshot/{keyrings.PACKAGES['ubuntu'].sha1}: 404" in str(failure.value)
+    assert f"/snapshot/{chroot.PACKAGES['ubuntu'].sha1}: 404" in str(failure.value)
     assert "ubuntu-archive-keyring.gpg from the board" in str(failure.value)
 
 
@@ -71,7 +71,7 @@ def test_an_archive_that_ubuntu_has_not_signed_is_refused(cache, tmp_path):
         EdgeprovError, match=r"could not make a chroot of Ubuntu 22\.04 .*:\n.*is not signed"
     ):
         cache.unpacked(root)
-    assert (cache.downloads / keyrings.PACKAGES["ubuntu"].sha256).exists()
+    assert (cache.downloads / chroot.PACKAGES["ubuntu"].sha256).exists()
 
 
 @pytest.mark.slow
@@ -79,7 +79,7 @@ def test_an_archive_that_ubuntu_has_not_signed_is_refused(cache, tmp_path):
 def test_the_pinned_keys_are_used_only_if_the_controllers_do_not_fit(cache, installed):
     release = RELEASES["trixie"]
     if installed:
-        keyrings.installed(release).write_bytes(pinned(installed, cache))
+        chroot.installed_keyring(release).write_bytes(pinned(installed, cache))
     said = []
     root = Chroot(release, DEBIAN_NAMES[controller_arch()], ("libacl1",))
     with log.sent_to(said.append):
@@ -120,7 +120,7 @@ def test_a_release_that_the_mirrors_have_dropped_comes_from_the_archive(
 ):
     release = RELEASES[codename]
     keyring = publish(tmp_path / f"www/{release.distribution}_archive", codename)
-    monkeypatch.setattr(keyrings, "pinned", lambda *_: keyring)
+    monkeypatch.setattr(chroot, "pinned_keyring", lambda *_: keyring)
     with servers.socks_proxy("ana", "hunter2") as proxy:
         monkeypatch.setenv("all_proxy", f"socks5://ana:hunter2@{proxy}")
         assert (cache.unpacked(Chroot(release, "amd64", ("standin",))) / "usr/standin").exists()

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from edgeprov.config.problems import InvalidLabError
-from edgeprov.models import external_data, trial
+from edgeprov.models import external_data, model
 from edgeprov.sources import files
 from edgeprov.util.errors import EdgeprovError, InputError
 from support import models
@@ -26,7 +26,7 @@ def _no_large_file_is_read(monkeypatch):
 
         return read_if_small
 
-    for module, name in ((files, "file_sha256"), (trial, "file_sha256")):
+    for module, name in ((files, "file_sha256"), (model, "file_sha256")):
         monkeypatch.setattr(module, name, guarded(getattr(module, name)))
     monkeypatch.setattr(external_data, "_first_location", guarded(external_data._first_location))
 
@@ -53,7 +53,7 @@ def test_a_declared_model_is_refused(huge):
 
 def test_a_file_for_bench_is_refused(huge):
     with pytest.raises(InputError, match=REFUSAL):
-        trial.model_of(huge)
+        model.trial_model(huge)
 
 
 @pytest.mark.parametrize("key", ["input", "expect"])

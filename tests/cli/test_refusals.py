@@ -11,8 +11,7 @@ from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 
 from edgeprov.ansible_api.selection import within_limit
-from edgeprov.results.baseline import Baseline
-from edgeprov.results.history import History
+from edgeprov.results.history import Baseline, History
 from edgeprov.util.errors import InputError
 from edgeprov.virtual.hardware import write_tree
 from support.lab import REPOSITORY, SCRIPTS, tree

@@ -16,13 +16,13 @@ from edgeprov.builds.cache import Cache
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.runner import BuildRunner
 from edgeprov.engines.tflite import model as tflite_model
-from edgeprov.models import trial
+from edgeprov.models import model
 
 PICTURES = Path(edgeprov.models.__file__).parent
 
 
 def as_tflite(file):
-    cache, build = Cache.default(), tflite_model.build(trial.model_of(file))
+    cache, build = Cache.default(), tflite_model.build(model.trial_model(file))
     for step in build.with_dependencies():
         BuildRunner(ArtifactResolver(cache)).ensure(step)
     return cache.read(build, "model.tflite")

@@ -14,7 +14,7 @@ from edgeprov.board_tools import utilities
 from edgeprov.builds.sbom import Provenance
 from edgeprov.config import profiles
 from edgeprov.plan.planner import offline_plan
-from edgeprov.steps.building import controller
+from edgeprov.steps import controller
 from edgeprov.virtual import hardware
 from support import direct
 from support.lab import REPOSITORY, VIRTUAL, Lab, board_of, make

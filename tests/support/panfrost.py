@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass, replace
 
 from edgeprov.board_tools import mesa
-from edgeprov.builds import keyrings
+from edgeprov.builds import chroot
 from edgeprov.builds.chroot import Chroot
 from edgeprov.platforms import releases
 from edgeprov.virtual.board import VirtualBoard
@@ -40,7 +40,7 @@ class WithBackports(Chroot):
         super().unpack(folder, downloads)
         newer = folder / "backports"
         keyring = folder / "keyring.gpg"
-        keyring.write_bytes(keyrings.pinned(self.release, self.mirror, downloads))
+        keyring.write_bytes(chroot.pinned_keyring(self.release, self.mirror, downloads))
         mirror = releases.debian_mirrors()[0]
         command = [
             *("mmdebstrap", "--variant=extract", "--mode=chrootless", "--skip=check/chrootless"),

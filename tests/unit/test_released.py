@@ -12,8 +12,7 @@ from edgeprov.board import records
 from edgeprov.builds import bundle
 from edgeprov.builds.cache import ArtifactMetadata
 from edgeprov.config import lockfile, tunings
-from edgeprov.results.baseline import Baseline
-from edgeprov.results.history import History
+from edgeprov.results.history import Baseline, History
 from edgeprov.sdk import folder as sdk_folder
 from edgeprov.util import stat_cache
 from support import surface

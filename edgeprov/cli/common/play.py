@@ -1,10 +1,13 @@
-"""Running a playbook with a progress display."""
+"""Running a playbook with a progress display, and checking the selected boards before that."""
 
 from edgeprov.ansible_api import idle_boards, playbook
 from edgeprov.ansible_api.inventory import Lab
 from edgeprov.ansible_api.playbook import PlayOptions
 from edgeprov.cli.common.display import progress
 from edgeprov.results.report import Outcome, Report
+from edgeprov.steps import controller
+from edgeprov.util.errors import InputError
+from edgeprov.util.fields import unknown_name
 
 CHECK = PlayOptions(check=True)
 
@@ -26,3 +29,17 @@ def outcomes(name: str, lab: Lab, options: PlayOptions) -> dict[str, Outcome]:
 def report(name: str, lab: Lab, options: PlayOptions) -> Report:
     """Run a playbook, and return the report of all boards."""
     return Report.merged(list(outcomes(name, lab, options).values()), options.check)
+
+
+def missing_packages(lab: Lab) -> list[str]:
+    """List the packages that this machine lacks for the boards that no worker handles."""
+    return controller.missing_packages(board for board in lab.boards if not board.settings.worker)
+
+
+def require_engines(lab: Lab, names: list[str]) -> None:
+    present = {name for board in lab.boards for name in board.engines}
+    if not present:
+        raise InputError("The selected boards have no engine. Add one to edgeprov_engines.")
+    for name in names:
+        if name not in present:
+            raise InputError(f"--engine: {unknown_name('installed engine', name, present)}")

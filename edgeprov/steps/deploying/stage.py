@@ -8,7 +8,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from edgeprov.board import layout, opencl_files
+from edgeprov.board import layout, opencl
 from edgeprov.board.facts import Facts
 from edgeprov.board.generation import Generation
 from edgeprov.board_tools import mesa
@@ -131,7 +131,7 @@ def opencl_device(session: BoardSession, plan: Plan) -> OpenClDevice | None:
 
     library = plan.driver.library
     if plan.driver.part:
-        library = f"{path_of(plan.driver.part)}/{opencl_files.LIBRARY}"
+        library = f"{path_of(plan.driver.part)}/{opencl.LIBRARY}"
     variables = {**plan.driver.variables, **plan.board.settings.env}
     query = OpenClQuery.with_variables(variables, "queue", (library,))
     with recovery.after_hang_in(session, "a query of the OpenCL driver"):

@@ -8,7 +8,7 @@ from edgeprov.builds.archive import extract_files
 from edgeprov.builds.command import Command
 from edgeprov.models.answers import Answer, compare
 from edgeprov.proof import verdict
-from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps.controller import build_on_controller
 from edgeprov.steps.measuring.variants import Variant
 from edgeprov.steps.proving.smoke_run import InputFile
 from edgeprov.util.errors import EdgeprovError
@@ -26,14 +26,16 @@ class AccuracyCheck:
     @classmethod
     def of(cls, original: Variant, user_inputs: list[Path], scratch: Path) -> Self:
         """Collect the answers of the original's reference run on the CPU, or else its own."""
-        from edgeprov.models import samples  # Imported late, because NumPy loads slowly.
+        from edgeprov.models import inputs  # Imported late, because NumPy loads slowly.
 
         setup = original.setup
         model = original.model
         build_on_controller(original.session, [model.build])
         with original.session.cache.open(model.build) as archive:
             extract_files(archive, scratch / "model")
-        folders = samples.write(model.declared.input, scratch / "model", user_inputs, scratch)
+        folders = inputs.write_samples(
+            model.declared.input, scratch / "model", user_inputs, scratch
+        )
         command = setup.reference_run or setup.smoke
         references = {}
         for name, folder in folders.items():

@@ -9,7 +9,7 @@ from edgeprov.board.facts import Facts
 from edgeprov.config.board import Board
 from edgeprov.plan.plan import Plan
 from edgeprov.steps.access import checks, commands, probing
-from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps.controller import build_on_controller
 from edgeprov.steps.deploying import stage
 from edgeprov.steps.proving.smoke_run import SmokeTest
 from edgeprov.steps.session import BoardSession

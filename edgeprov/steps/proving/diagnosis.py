@@ -21,7 +21,7 @@ from edgeprov.doctor.login_sessions import Logins
 from edgeprov.doctor.symptoms import Symptoms
 from edgeprov.plan.plan import Plan
 from edgeprov.steps.access import commands, probing
-from edgeprov.steps.building.controller import build_on_controller
+from edgeprov.steps.controller import build_on_controller
 from edgeprov.steps.session import BoardSession
 from edgeprov.util.errors import EdgeprovError, UnreachableError
 

@@ -1,1 +1,0 @@
-"""The work that steps do on the controller: packages, builds and conversions."""
