@@ -31,4 +31,4 @@ def main(folder: Path, *, dry_run: bool) -> None:
         if not dry_run:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
-    print(f"Next: cd {shlex.quote(str(folder))} && edgeprov provision --board rk3399")
+    print(f"Next: cd {shlex.quote(str(folder))} && edgeprov provision")

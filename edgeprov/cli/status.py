@@ -22,6 +22,6 @@ def _show(report: Report) -> None:
         ]
         display.show_lines(board.label, display.error_lines(board) or lines + board.notes)
     if any(board.drift for board in report.boards):
-        print("Run `edgeprov provision` to correct that.")
+        print("`edgeprov provision` would make the boards match the lab again.")
     if any(app.service and not app.healthy for board in report.boards for app in board.apps):
         print("It restarts a sick service. If the service fails again, the cause is in the app.")

@@ -71,6 +71,6 @@ def _describe(session: BoardSession, facts: Facts, target: StoredGeneration) -> 
     report.changes += apps.describe_restart(facts, target.manifest.services)
     report.changed = True
     report.smoke = [each for proof in target.proofs.engines.values() for each in proof.smokes]
-    report.notes = ["The next `edgeprov provision` undoes this, unless you revert the inventory."]
+    report.notes = ["The next `edgeprov provision` undoes this, unless you revert the lab too."]
     if any(proof.kernel != facts.kernel for proof in target.proofs.engines.values()):
         report.notes.append(f"Generation {target.id} was tested under another kernel.")

@@ -97,7 +97,7 @@ def test_a_service_is_stopped_during_smoke_tests_and_benchmarks(lab):
     for command in (["smoke"], ["bench", "--runs", "5"]):
         (lab.root / "home/edgeprov/events").write_text("")
         notes = lab.edgeprov(*command, "--json").board["notes"]
-        assert "The service sorter was stopped while the tests ran." in notes
+        assert "The service sorter was paused while the tests ran." in notes
         apps.wait_until(lambda: "1 started" in apps.events(lab.root))
         first, *tests, last = apps.events(lab.root)
         assert (first, set(tests), last) == ("1 stopped", {"test"}, "1 started")

@@ -146,7 +146,7 @@ def _output_of(session: BoardSession, reply: Reply) -> RunOutput:
     """Parse the reply of scripts/smoke.sh, and note what it did to the services."""
     for name, state in reply.rows("pause", 2):
         if state == "paused":
-            session.report.note(f"The service {name} was stopped while the tests ran.")
+            session.report.note(f"The service {name} was paused while the tests ran.")
         else:
             session.report.note(
                 f"The service {name} could not be stopped, so it may have disturbed the tests. "
