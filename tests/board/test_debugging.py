@@ -44,7 +44,9 @@ def test_the_transcript_is_readable_and_holds_no_secret(cold_lab):
     assert (quiet.status, "$ probe" in quiet.stderr) == (0, False)
     first, second, _ = logs(lab)
     for text in (first, second):
-        assert text.count("$ switch /opt/edgeprov ") == text.count("running the check of") == 1
+        assert (
+            text.count("$ switch prefix=/opt/edgeprov ") == text.count("running the check of") == 1
+        )
     assert "s3cret" not in shown + "".join(logs(lab))
 
 
@@ -63,7 +65,7 @@ def test_a_failure_names_its_log_and_is_a_failed_junit_test(live_lab):
     assert cases("smoke.xml") == {"acl light": False, "provision": False}
     assert run.stderr.endswith(f"The log of this run is {run.report['log']}\n")
     text = Path(run.report["log"]).read_text()
-    assert re.search(r"\$ smoke /opt/edgeprov/generations/(.*\n)+ +stderr: .*OpenCL", text)
+    assert re.search(r"\$ smoke \w+=/opt/edgeprov/gen(.*\n)+ +stderr: .*OpenCL", text)
     assert run.board["error"].splitlines()[0] in text
 
 

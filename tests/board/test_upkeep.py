@@ -33,14 +33,16 @@ def test_status_names_each_edit_and_provision_repairs_them(live_lab):
     before, (code, drift) = tree(live_lab.root), status()
     generation = f"/opt/edgeprov/generations/{live_lab.live}"
     assert code == 1
-    assert drift.pop(-2).endswith(", and the smoke test ran on 4.4.154.")
-    assert drift == [
-        f"{generation}/env.sh was changed or deleted.",
-        f"{generation}/opencl/libOpenCL.so was changed or deleted.",
+    assert drift.pop(2).endswith(", and the smoke test ran on 4.4.154.")
+    assert drift[:3] == [
         f"/{library.relative_to(live_lab.root)} was changed or deleted.",
         "The GPU governor of ff9a0000.gpu is powersave, not performance.",
-        "/etc/profile.d/edgeprov.sh is missing.",
         "The OpenCL driver has changed since the smoke test.",
+    ]
+    assert sorted(drift[3:]) == [
+        "/etc/profile.d/edgeprov.sh is missing.",
+        f"{generation}/env.sh was changed or deleted.",
+        f"{generation}/opencl/libOpenCL.so was changed or deleted.",
     ]
     assert tree(live_lab.root) == before
     live_lab.provision().passed()
