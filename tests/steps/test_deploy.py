@@ -41,3 +41,20 @@ def test_without_engines_only_the_governors_and_the_environment_are_set(lab):
     assert (lab.governor, lab.on_board("echo $SITE")) == ("performance", "lab\n")
     assert not list(lab.root.glob("opt/edgeprov/store/*"))
     assert not lab.provision().board["changed"]
+
+
+def test_a_switch_that_fails_after_its_rename_is_reported_as_live(lab, provision):
+    earlier = provision()["generation"]
+    systems.wrap(lab.root, "rmdir", "case $1 in .current*) echo no space >&2; exit 1 ;; esac")
+    lab.write(**light(lab.folder, 2), edgeprov_gpu_governor="powersave")
+    board = lab.provision().failed("is live. Run `edgeprov provision` again to finish.")
+    assert board["generation"] == lab.live != earlier
+    assert lab.governor == "powersave"
+
+
+def test_a_dry_run_of_smoke_names_the_tests_and_runs_none(lab, provision):
+    provision()
+    before = tree(lab.root)
+    board = lab.edgeprov("smoke", "--dry", "--json").board
+    assert (board["changes"], board["smoke"]) == (["run the smoke test of acl again"], [])
+    assert tree(lab.root) == before

@@ -11,9 +11,11 @@ from pydantic import ValidationError
 
 from edgeprov.board import layout
 from edgeprov.board.facts import Facts
-from edgeprov.plan import differences
+from edgeprov.config.scope import ROLE_SCOPES
+from edgeprov.plan import differences, partial
 from edgeprov.plan.changes import changes_for, drift_of
 from edgeprov.plan.planner import make_plan
+from edgeprov.util.errors import EdgeprovError
 from support.lab import board_of
 
 CASES = yaml.safe_load(Path(__file__).with_name("plans.yml").read_text())
@@ -90,3 +92,12 @@ def test_facts_and_plans_cannot_be_changed():
         plan.facts.intact.append("store/other")
     with pytest.raises(dataclasses.FrozenInstanceError):
         plan.left_out = {"acl"}
+
+
+def test_a_role_alone_keeps_the_live_variables_and_refuses_a_damaged_generation():
+    facts = provisioned()
+    facts["manifest"] = facts["manifest"].model_copy(update={"variables": {"SITE": "lab"}})
+    board = dataclasses.replace(board_of(edgeprov_engines="acl"), scope=ROLE_SCOPES["acl"])
+    assert partial.complete(board, Facts(**facts)).settings.env == {"SITE": "lab"}
+    with pytest.raises(EdgeprovError, match="cannot tell what to keep"):
+        partial.complete(board, Facts(**with_folders(facts, {"generation": "damaged"})))
