@@ -48,7 +48,8 @@ emit_session() {
     emit session "$session"
     grep -E "^($names)=" "$scratch/env" | emit_lines variable "$session"
     path=$(sed -n 's/^LD_LIBRARY_PATH=//p' "$scratch/env")
-    [ -z "$python_path" ] || emit_python_copy "$session" "$(sed -n 's/^PYTHONPATH=//p' "$scratch/env")"
+    [ -z "$python_path" ] || [ "$session" = command ] ||
+        emit_python_copy "$session" "$(sed -n 's/^PYTHONPATH=//p' "$scratch/env")"
     opencl=$generation/adapter/libOpenCL.so
     [ -f "$opencl" ] || opencl=$generation/opencl/libOpenCL.so
     for library in "$generation"/*/lib/*.so* "$opencl"; do
@@ -56,7 +57,7 @@ emit_session() {
     done
 }
 
-(python_path='' && emit_session command env)
+emit_session command env
 [ -z "$python_path" ] || export PYTHONPATH="$python_path${PYTHONPATH:+:$PYTHONPATH}"
 emit_session login "${SHELL:-/bin/sh}" -l -i -c env
 emit_session terminal "${SHELL:-/bin/sh}" -i -c env
