@@ -94,7 +94,8 @@ class BoardAction(ActionBase):
         result = dict(masking.mask_fields(result))
         if session and relay.has_command_line():
             outcome = masking.mask_fields(session.state.outcome.model_dump())
-            diffs, message = result.pop("diff", []), result.get("msg")
+            diffs = result.pop("diff", [])
+            message = result.get("msg")
             result[relay.KEY] = relay.pack({"outcome": outcome, "diffs": diffs, "msg": message})
         return result
 
@@ -126,7 +127,8 @@ class BoardAction(ActionBase):
         diffs = []
         for change in changes:
             if change.path and self._task.diff:
-                header, secret = f"{session.board.label}: {change.path}", session.board.secret_env
+                header = f"{session.board.label}: {change.path}"
+                secret = session.board.secret_env
                 before, after = masking.mask_diff(change.before, change.after, secret)
                 headers = {"before_header": header, "after_header": header}
                 diffs.append(headers | {"before": before, "after": after})

@@ -41,7 +41,8 @@ class ClockSetting:
     def is_set(self) -> bool:
         if self.kind == "governor":
             return self.found == self.wanted
-        found, wanted = self.hertz(self.found), self.hertz(self.wanted)
+        found = self.hertz(self.found)
+        wanted = self.hertz(self.wanted)
         if self.kind == "floor" and self.clock.limit_hz:
             # The kernel never shows a minimum that is above the maximum.
             wanted = [min(each, self.clock.limit_hz) for each in wanted]
@@ -173,7 +174,8 @@ def undoing(settings: Iterable[ClockSetting], facts: Facts) -> list[ClockSetting
 def _original(setting: ClockSetting, facts: Facts) -> str:
     """Return the value to record. A minimum that edgeprov has raised is not the original one."""
     words = last_written(setting, facts).split(" ")
-    clock, live = setting.clock, facts.manifest
+    clock = setting.clock
+    live = facts.manifest
     if setting.kind == "limits" and clock.device in live.floors:
         words[0] = recorded("floor", clock, facts) or words[0]
     if setting.kind == "floor" and clock.device in live.limits:

@@ -59,7 +59,8 @@ def managed(board: Board, facts: Facts) -> list[ClockSetting]:
     if not board.scope.governors:
         live = clock_settings.of_manifest(facts.manifest, facts)
         return [each for each in live if each.kind != "limits"]
-    asked, fixed = asked_for(board), fixed_clocks.asked_for(board)
+    asked = asked_for(board)
+    fixed = fixed_clocks.asked_for(board)
     settings = []
     for clock in facts.clocks:
         if clock.kind not in asked or _why_not_set(clock.kind, facts):

@@ -32,11 +32,13 @@ from edgeprov.util.hashing import fingerprint
 
 RUSTICL_ENABLE = "RUSTICL_ENABLE"
 """The only environment variable that edgeprov sets for a driver."""
-LIBRARY, DEB = "libOpenCL.so", "driver.deb"
+LIBRARY = "libOpenCL.so"
+DEB = "driver.deb"
 LIBMALI_MARK = "is-libmali"
 """A file of each result, which holds "true" if the driver is Arm's libmali."""
 
-_NAME, _TITLE = "opencl-driver", "the OpenCL driver"
+_NAME = "opencl-driver"
+_TITLE = "the OpenCL driver"
 _ARM_LICENSE = "LicenseRef-Arm-LES-PRE-20769"
 
 

@@ -30,7 +30,8 @@ def variables(prefix: str, library: str = "", package: str = "", stamp: str = ""
 
 def parse(reply: Reply, preferred: Arch | None = None) -> Facts:
     """Parse the probe's reply. `preferred` chooses among the architectures that Android offers."""
-    abis, root = reply.text("abis").split(","), reply.text("root")
+    abis = reply.text("abis").split(",")
+    root = reply.text("root")
     offered = [arch for abi in abis for arch, name in ANDROID_ABIS.items() if name == abi]
     arch = next(iter(offered), None) or elf_arch_of_dump(reply.text("elf"))
     arch = preferred if preferred in offered else arch

@@ -3,14 +3,16 @@
 import contextlib
 import functools
 import logging
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edgeprov.builds import bubblewrap, sbom
-from edgeprov.builds.context import BuildContext
+from edgeprov.builds.cache import Cache
+from edgeprov.builds.context import BuildContext, CommandError
 from edgeprov.builds.executors.base import Executor
 from edgeprov.builds.executors.local import LocalExecutor, local_compiler
 from edgeprov.builds.executors.remote import BuilderConnection, RemoteExecutor
@@ -18,10 +20,23 @@ from edgeprov.builds.patches import PatchError
 from edgeprov.builds.recipe import Build
 from edgeprov.builds.resolver import ArtifactResolver
 from edgeprov.builds.toolchain import Toolchain
-from edgeprov.util import log, masking
+from edgeprov.util import dates, log, masking
+from edgeprov.util.atomic_write import atomic_write
 from edgeprov.util.errors import EdgeprovError, OrphanedError
 
 logger = logging.getLogger(__name__)
+_DIAGNOSTIC = re.compile(
+    r":\d+: (fatal )?[eE]rror: "  # GCC, Clang and the assembler
+    r"|undefined reference to "
+    r"|\(\d+(,\d+)?\): (fatal )?error C\d+"  # Microsoft's compiler
+)
+_OF_THE_MACHINE = re.compile(
+    r"No space left on device|Disk quota exceeded|Read-only file system|Input/output error"
+    r"|\b(Killed|Terminated|Interrupt|Hangup)\b|internal compiler error|terminated with signal"
+    r"|out of memory|Cannot allocate memory|memory exhausted|out of heap space"
+    r"|Too many open files|Resource temporarily unavailable"
+)
+"""Signs that the machine was the cause. A compiler reports some of them as errors in a file."""
 
 
 @dataclass(frozen=True)
@@ -170,3 +185,36 @@ class BuildRunner:
 def _require_sandbox(toolchain: Toolchain | None) -> None:
     if toolchain and toolchain.root:
         bubblewrap.require(str(toolchain))
+
+
+def is_in_the_source(error: CommandError) -> bool:
+    """Whether a compiler refused the source, on a machine that did not fail in any other way."""
+    was_killed = not 0 <= error.status < 128
+    if was_killed or _OF_THE_MACHINE.search(error.output):
+        return False
+    return bool(_DIAGNOSTIC.search(error.output))
+
+
+def remember_failure(cache: Cache, build: Build, error: CommandError) -> None:
+    """Keep a build's error, if trying again would not help."""
+    if build.toolchain and is_in_the_source(error):
+        with atomic_write(_failure_file(cache, build)) as draft:
+            draft.write_text(
+                f"{error}\nThat build failed on {dates.now()}, and was not started again. "
+                "To build it again, run `edgeprov provision --retry` or `edgeprov build --retry`."
+            )
+
+
+def recall_failure(cache: Cache, build: Build) -> str | None:
+    """Return the remembered error of a build, if it has one."""
+    file = _failure_file(cache, build)
+    return file.read_text() if file.exists() else None
+
+
+def forget_failures(cache: Cache, builds: Iterable[Build]) -> None:
+    for build in builds:
+        _failure_file(cache, build).unlink(missing_ok=True)
+
+
+def _failure_file(cache: Cache, build: Build) -> Path:
+    return cache.root / "logs" / f"{build.key}.failed"

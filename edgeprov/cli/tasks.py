@@ -259,11 +259,12 @@ def rollback(
 @lab_task
 def remove(call: Call, check: bool = False, ask_become_pass: bool = False) -> int:
     """Undo all that edgeprov did to boards. Packages that it installed are listed, and stay."""
-    from edgeprov.cli.remove import main
+    from edgeprov.cli.common import display, play
 
     call.require_selection("remove")
     options = call.options(ask_become_pass, check=check)
-    return main(call.lab(needs_lock=False), options, as_json=call.json)
+    report = play.report("remove", call.lab(needs_lock=False), options)
+    return display.print_report(report, call.json, display.show_changes)
 
 
 @lab_task

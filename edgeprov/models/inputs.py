@@ -14,7 +14,8 @@ from edgeprov.models.tensors import Layout, Signature, Spec
 from edgeprov.util import file_types
 from edgeprov.util.errors import EdgeprovError
 
-PICTURES, TENSORS = (".png", ".jpg", ".jpeg", ".bmp", ".webp"), (".npy",)
+PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
+TENSORS = (".npy",)
 _PHOTOGRAPHS = Path(__file__).with_name("photographs")
 
 
@@ -104,7 +105,8 @@ def _pixels(image: Image.Image, declared: Input, width: int, height: int, key: s
             f"A picture with a short side of {short} is too small to crop {width}x{height} from. "
             f"Raise {key}.short_side."
         )
-    left, top = (scaled[0] - width) // 2, (scaled[1] - height) // 2
+    left = (scaled[0] - width) // 2
+    top = (scaled[1] - height) // 2
     image = image.resize(scaled, Image.Resampling.BICUBIC)
     pixels = np.asarray(image.crop((left, top, left + width, top + height))) / 255
     ordered = pixels if declared.channels == "rgb" else pixels[..., ::-1]
@@ -154,7 +156,8 @@ def _extremes(out: Path) -> list[Path]:
 
 def _variations(values: buffers.Array, spec: Spec, out: Path) -> list[Path]:
     """Write the declared input in other orders. No other values are known to be valid."""
-    flat, random = values.ravel(), np.random.default_rng(0)
+    flat = values.ravel()
+    random = np.random.default_rng(0)
     variations = {"reversed": flat[::-1], "sorted": np.sort(flat)}
     variations |= {f"shuffled-{number}": random.permutation(flat) for number in range(3)}
     for name, varied in variations.items():

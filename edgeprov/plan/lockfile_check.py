@@ -183,7 +183,8 @@ class LockfileBuilder:
         """Pin a build's compiler. One that cannot run here is known from what it has built."""
         if not (toolchain := build.toolchain):
             return True
-        name, compilers = toolchain.name_in_lock, self.lock.compilers
+        name = toolchain.name_in_lock
+        compilers = self.lock.compilers
         if not toolchain.host and not (toolchain.root and bubblewrap.failure()):
             compilers[name] = compilers.get(name) or self.runner.compiler(toolchain)
         elif artifact := self.runner.resolver.cache.verified(build):

@@ -91,10 +91,13 @@ def judge(name: str, engine: Engine, run_output: RunOutput, expected: Expectatio
     smoke.kernels_changed = adapter.changed_kernels(run_output.opencl_trace)
     devices = witness.read(run_output.opencl_trace)
     if busiest := max(devices, key=lambda device: device.kernels, default=None):
-        smoke.device, smoke.device_type, smoke.driver = busiest.name, busiest.type, busiest.driver
+        smoke.device = busiest.name
+        smoke.device_type = busiest.type
+        smoke.driver = busiest.driver
         smoke.kernels = sum(device.kernels for device in devices)
     if engine.accelerator == "npu" and run_output.interrupts:
-        smoke.device, smoke.device_type = ", ".join(run_output.interrupts), "npu"
+        smoke.device = ", ".join(run_output.interrupts)
+        smoke.device_type = "npu"
         smoke.interrupts = sum(run_output.interrupts.values())
     try:
         if cause := _compiler_error(run_output) or engine.fallback_message(run_output):
@@ -139,10 +142,13 @@ def _record(smoke: Smoke, inference: Inference, run_output: RunOutput) -> None:
     smoke.latency_ms = round(inference.latency_ms, 2)
     smoke.first_run_ms = inference.first_run_ms and round(inference.first_run_ms, 2)
     smoke.labels = inference.answer.labels
-    smoke.split, smoke.on_cpu = inference.split, dict(inference.on_cpu)
+    smoke.split = inference.split
+    smoke.on_cpu = dict(inference.on_cpu)
     smoke.driver = inference.driver or smoke.driver
     if inference.cpu_only:
-        smoke.cpu_only, smoke.device, smoke.device_type = True, "CPU only", "cpu"
+        smoke.cpu_only = True
+        smoke.device = "CPU only"
+        smoke.device_type = "cpu"
 
 
 def _why_unproven(

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from edgeprov.board.facts import Facts
-from edgeprov.builds import failures
+from edgeprov.builds import runner
 from edgeprov.builds.context import CommandError
 from edgeprov.builds.executors.remote import BuilderConnection
 from edgeprov.builds.patches import PatchError
@@ -51,7 +51,7 @@ def fetch_sources(session: BoardSession) -> bool:
             prerequisites.install(prerequisites.missing(_plan(session).prerequisites))
     plan = _plan(session)  # A new plan, because keys depend on the installed compiler.
     if session.board.settings.retry:
-        failures.forget(session.cache, plan.builds(plan.engines))
+        runner.forget_failures(session.cache, plan.builds(plan.engines))
     resolver = session.resolver()
     absent = {each.key for each in session.state.outcome.builds if not Path(each.archive).exists()}
     to_make: dict[str, list[Build]] = {}
@@ -85,7 +85,7 @@ def _builds_to_make(plan: Plan, resolver: ArtifactResolver, engine: str) -> list
         raise EdgeprovError(problem)
     builds = resolver.resolve(plan.needed_in_cache(engine))
     for build in builds:
-        if error := failures.recall(resolver.cache, build):
+        if error := runner.recall_failure(resolver.cache, build):
             raise EdgeprovError(f"{build.title}: {error}")
     return builds
 
@@ -187,17 +187,19 @@ def _convert_model(
 
 
 def _make(session: BoardSession, resolver: ArtifactResolver, build: Build) -> bool:
-    if error := failures.recall(session.cache, build):  # It has failed for another board just now.
+    if error := runner.recall_failure(
+        session.cache, build
+    ):  # It has failed for another board just now.
         raise EdgeprovError(error)
     # A build on the board takes the board lock: a compiler would disturb others' measurements.
     on_board = build.host == session.board.name
     with session.exclusive("build") if on_board else contextlib.nullcontext(session) as held:
         connection = BuilderConnection(held.shell, session.prefix)
-        runner = BuildRunner(resolver, session.board.settings.build_jobs, connection)
+        builder = BuildRunner(resolver, session.board.settings.build_jobs, connection)
         try:
-            return runner.ensure(build)
+            return builder.ensure(build)
         except CommandError as failure:
-            failures.remember(session.cache, build, failure)
+            runner.remember_failure(session.cache, build, failure)
             raise
 
 

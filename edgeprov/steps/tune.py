@@ -136,8 +136,10 @@ class _Search:
         # The best of many measurements is likely to be a lucky one, so it is measured again.
         logger.info("confirming %s, in turns with the default", format_options(best.tuning.options))
         before, after = self._time_in_turns(self._default.variant, best.variant)
-        found.default, found.tuned = before, after
-        found.options, found.max_error = best.tuning.options, best.max_error
+        found.default = before
+        found.tuned = after
+        found.options = best.tuning.options
+        found.max_error = best.max_error
         is_faster = noise.slower(before.rounds_ms, after.rounds_ms, _LEAST_GAIN)
         is_slower = noise.slower(after.rounds_ms, before.rounds_ms, _LEAST_GAIN)
         if is_faster or (params.kernels_only and not is_slower):
@@ -146,7 +148,8 @@ class _Search:
         return found
 
     def _best(self, budget_seconds: int) -> _Setting:
-        best, deadline = self._default, time.monotonic() + budget_seconds
+        best = self._default
+        deadline = time.monotonic() + budget_seconds
         for knob, value in self._values_to_try():
             options = best.tuning.options | {knob: value}
             if self._untuned.with_options(self.name, **options).incompatibilities(self.name):
@@ -159,9 +162,11 @@ class _Search:
             try:
                 best = self._compare(best, candidate, deadline)
             except InexactError as error:
-                candidate.outcome, candidate.cause = "inexact", str(error)
+                candidate.outcome = "inexact"
+                candidate.cause = str(error)
             except HungError as error:
-                candidate.outcome, candidate.cause = "failed", str(error)
+                candidate.outcome = "failed"
+                candidate.cause = str(error)
             except FailedRoundError as error:
                 if time.monotonic() < deadline:
                     is_wrong = error.cause.startswith(WRONG_ANSWER)
@@ -200,7 +205,8 @@ class _Search:
             return best
         logger.info("trying %s", format_options(candidate.options))
         tuning, latency = self._compile(candidate.options, int(seconds_left) + 1)
-        candidate.outcome, candidate.latency_ms = "no faster", latency.median_ms
+        candidate.outcome = "no faster"
+        candidate.latency_ms = latency.median_ms
         if latency.median_ms > (1 - _LEAST_GAIN / 2) * best.latency.median_ms:
             return best
         new = self._checked(tuning, latency)

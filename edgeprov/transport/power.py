@@ -137,7 +137,8 @@ def labgrid_place(name: str, timeout_s: int) -> Iterator[Place]:
 
 def _acquire(place: Place, use: _Use, timeout_s: int) -> None:
     """Wait until the place is free, and acquire it."""
-    deadline, announced = time.monotonic() + timeout_s, False
+    deadline = time.monotonic() + timeout_s
+    announced = False
     while True:
         holder = use.holder
         if holder and _RUN in holder and lock_owner.known_to_be_dead(holder.rpartition(_RUN)[2]):

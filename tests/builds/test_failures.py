@@ -2,7 +2,7 @@
 
 import pytest
 
-from edgeprov.builds import failures
+from edgeprov.builds import runner
 from edgeprov.builds.command import Command
 from edgeprov.builds.context import CommandError
 from edgeprov.builds.recipe import Build
@@ -26,7 +26,7 @@ def fail(cache, tmp_path, source, script):
     )
     with pytest.raises(CommandError) as raised:
         make(cache, build)
-    failures.remember(cache, build, raised.value)
+    runner.remember_failure(cache, build, raised.value)
     return build
 
 
@@ -42,9 +42,9 @@ def fail(cache, tmp_path, source, script):
 )
 def test_an_error_in_the_source_is_kept_until_it_is_forgotten(cache, tmp_path, source, error):
     build = fail(cache, tmp_path, source, "gcc main.c")
-    assert error in failures.recall(cache, build)
-    failures.forget(cache, [build])
-    assert failures.recall(cache, build) is None
+    assert error in runner.recall_failure(cache, build)
+    runner.forget_failures(cache, [build])
+    assert runner.recall_failure(cache, build) is None
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_an_error_in_the_source_is_kept_until_it_is_forgotten(cache, tmp_path, s
     ids=["full disk", "killed", "terminated", "no memory", "killed script", "download"],
 )
 def test_a_failure_of_the_machine_is_not_remembered(cache, tmp_path, script):
-    assert failures.recall(cache, fail(cache, tmp_path, RIGHT, script)) is None
+    assert runner.recall_failure(cache, fail(cache, tmp_path, RIGHT, script)) is None
 
 
 @pytest.mark.needs("engine tools")
@@ -78,5 +78,5 @@ def test_a_script_that_ignores_its_compilers_error_is_remembered_too(cache, tmp_
     ).build("program", "a program", Toolchain(controller_arch()))
     with pytest.raises(CommandError, match=r"made no program\n.*'absent' undeclared") as raised:
         make(cache, build)
-    failures.remember(cache, build, raised.value)
-    assert failures.recall(cache, build)
+    runner.remember_failure(cache, build, raised.value)
+    assert runner.recall_failure(cache, build)

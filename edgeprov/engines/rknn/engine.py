@@ -1,6 +1,9 @@
 """Rockchip's NPUs, through the RKNN runtime."""
 
 import dataclasses
+import re
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import Field
@@ -16,15 +19,25 @@ from edgeprov.engines import smoke_program
 from edgeprov.engines.base import Accelerator, Engine, Hardware
 from edgeprov.engines.engine_setup import EngineSetup
 from edgeprov.engines.output import Inference, RunOutput
-from edgeprov.engines.rknn import recipe, versions
-from edgeprov.engines.rknn.options import CALIBRATION, RknnOptions
+from edgeprov.engines.rknn import versions
+from edgeprov.engines.rknn.options import CALIBRATION, VERSION, RknnOptions
+from edgeprov.engines.rknn.versions import VERSION_FILE
 from edgeprov.models.declaration import ModelNames
 from edgeprov.models.model import Model
+from edgeprov.platforms.arch import ANDROID_ABIS
+from edgeprov.sources.base import Source, SourceError, refuse_placeholder
+from edgeprov.sources.trees import GitSource
 
 _HERE = Path(__file__).parent
 _TOOLKIT = PythonEnvironment("rknn-toolkit2", "3.10", _HERE / "requirements.txt", "x86_64")
 _MODEL_OPTIONS = {"platform", "quantise", "input_layout", "input_type", "pass_through"}
 """The options that change the converted model."""
+_UPSTREAM = GitSource(
+    git="https://github.com/airockchip/rknn-toolkit2.git",
+    tag=f"v{VERSION}",
+    commit="42aa1d426c0a9e0869b6374edba009f7208a1926",
+)
+_LIBRARY, _HEADER = "librknnrt.so", "rknn_api.h"
 
 
 class Rknn(RknnOptions, Engine):
@@ -41,7 +54,7 @@ class Rknn(RknnOptions, Engine):
         return "npu"
 
     def setup(self, toolchain: Toolchain, model: Model, runs: int) -> EngineSetup:
-        library = recipe.build(self.sources, toolchain)
+        library = _runtime(self.sources, toolchain)
         network = self._network(model)
         flags = ["-lrknnrt", "-lm", "-Wl,--allow-shlib-undefined"]
         if toolchain.arch == "armhf" and not toolchain.ndk:
@@ -115,3 +128,37 @@ class Rknn(RknnOptions, Engine):
 
 def _driver(run_output: RunOutput) -> str:
     return " ".join(smoke_program.records(run_output).get("driver"))
+
+
+def _runtime(own: Sequence[Source] | None, toolchain: Toolchain) -> Build:
+    sources, android = own or [_UPSTREAM], toolchain.system == "android"
+    api = f"rknpu2/runtime/{'Android' if android else 'Linux'}/librknn_api"
+    arch = ANDROID_ABIS[toolchain.arch] if android else toolchain.arch.replace("arm64", "aarch64")
+
+    def find(tree: Path) -> tuple[Path, Path, str]:
+        library, header = tree / api / arch / _LIBRARY, tree / api / "include" / _HEADER
+        if not library.exists():
+            library, header = tree / _LIBRARY, tree / _HEADER
+        if not (library.is_file() and header.is_file()):
+            raise SourceError(f"The source has no {_LIBRARY} and {_HEADER} at its top or in {api}.")
+        refuse_placeholder(library, f"The source's {_LIBRARY}")
+        if not (found := re.search(rb"librknnrt version: (\d+(\.\d+)*)", library.read_bytes())):
+            raise SourceError(f"The source's {_LIBRARY} has no version, so it is not Rockchip's.")
+        return library, header, found[1].decode()
+
+    def make(ctx: BuildContext) -> None:
+        library, header, version = find(ctx.source)
+        for file, folder in ((library, "lib"), (header, "include")):
+            (ctx.out / folder).mkdir()
+            shutil.copyfile(file, ctx.out / folder / file.name)
+        (ctx.out / VERSION_FILE).write_text(version)
+
+    return Build(
+        name="rknn",
+        title=f"the RKNN runtime for {toolchain.target}",
+        inputs={"revision": 1, "folder": f"{api}/{arch}"},
+        make=make,
+        tools=tuple(tool for source in sources for tool in source.prerequisites),
+        fetch_sources=lambda ctx: ctx.checkout(sources, "edgeprov_rknn_sources", find),
+        materials=(Material("RKNN runtime", "LicenseRef-Rockchip", sources=sources),),
+    )
