@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from edgeprov.results.baseline import Baseline
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,7 +15,7 @@ from edgeprov.board.facts import Clock
 from edgeprov.board.sensors import Cluster, Sensor, Sensors
 from edgeprov.cli.bench import parse_cores
 from edgeprov.results import exports, junit, noise
-from edgeprov.results.history import History
+from edgeprov.results.history import Baseline, History
 from edgeprov.results.html import page
 from edgeprov.results.measurements import Conditions, Latency, Measurement, warnings_for
 from edgeprov.results.report import BoardReport, Report
