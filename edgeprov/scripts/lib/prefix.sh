@@ -14,7 +14,10 @@ make_prefix() (
         folder=$(dirname "$folder")
     done
     mkdir -p "$1"
-    printf 'version\t1\n%s' "$made" | replace "$1/changes.tsv"
+    printf 'version\t1\n%s' "$made" | replace "$1/changes.tsv" && exit
+    # Without the record, no later run would know that edgeprov made these folders.
+    while [ "$1" != "$folder" ] && rmdir "$1"; do set -- "$(dirname "$1")"; done
+    exit 1
 )
 
 # remember PREFIX KIND SUBJECT [BEFORE]: record a change outside the prefix, before making it.
