@@ -84,6 +84,7 @@ class SmokeTest:
             title=f"the smoke test of {self.name}",
             timeout_s=timeout_s,
             output_bytes=limits.REPLY_BYTES // 2 + self.check.printed_bytes,
+            more_bytes=self.check.printed_bytes,
             stdin=command.stdin,
             kernels="" if command is setup.on_cpu else setup.kernels,
             model_link=setup.model.name,
@@ -115,6 +116,7 @@ def run_in_generation(
     *,
     title: str,
     output_bytes: int,
+    more_bytes: int = 0,
     timeout_s: int | None = None,
     stdin: str | None = None,
     kernels: str = "",
@@ -136,7 +138,7 @@ def run_in_generation(
         "model": model,
         "replaced": replaced,
     }
-    extra = ExtraLimits(timeout_s, output_bytes + (limits.RESULTS_BYTES if kernels else 0))
+    extra = ExtraLimits(timeout_s, more_bytes + (limits.RESULTS_BYTES if kernels else 0))
     with recovery.after_hang_in(session, title):
         reply = session.shell.run("smoke", *command, named=named, data=content, extra=extra)
     return _output_of(session, reply)
