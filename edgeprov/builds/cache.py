@@ -94,12 +94,12 @@ class Cache:
             return None
         return metadata if metadata.key == key else None
 
-    def _metadata(self, build: Build) -> ArtifactMetadata | None:
+    def find_metadata(self, build: Build) -> ArtifactMetadata | None:
         return self._read_metadata(build.key) if self.has(build) else None
 
     def verified(self, build: Build) -> Artifact | None:
         """Return the build's artifact if it is cached and its hash is right."""
-        path, metadata = self.archive(build), self._metadata(build)
+        path, metadata = self.archive(build), self.find_metadata(build)
         if metadata and _sha256(path, path.stat().st_ctime_ns) == metadata.sha256:
             return Artifact(path, metadata)
         return None
@@ -110,7 +110,7 @@ class Cache:
 
     def metadata(self, build: Build) -> ArtifactMetadata:
         """Read a build's metadata. The archive is not verified."""
-        return self._metadata(build) or self._damaged(build)
+        return self.find_metadata(build) or self._damaged(build)
 
     def content(self, build: Build) -> Stream:
         """Stream a build's archive. The last chunk is sent only if the whole hash is right."""

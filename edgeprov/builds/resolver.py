@@ -38,8 +38,8 @@ class ArtifactResolver:
 
     def is_cached(self, build: Build, verify: bool = True) -> bool:
         """Whether the controller's cache has a copy that may be used. `verify` hashes it too."""
-        exists = self.cache.has(build) and self.cache.has_metadata(build.key)
-        if not exists or self._why_unusable(self.cache.metadata(build)):
+        metadata = self.cache.find_metadata(build)
+        if not metadata or self._why_unusable(metadata):
             return False
         return not verify or self.cache.verified(build) is not None
 

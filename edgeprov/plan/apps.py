@@ -56,7 +56,7 @@ def service_changes(plan: Plan) -> list[str]:
     """List what happens to each service. Either all are restarted, or none is."""
     facts = plan.facts
     missing = plan.missing_apps + plan.missing_parts(plan.engines)
-    is_as_planned = facts.live == plan.generation.id and facts.live_is_intact and not missing
+    is_as_planned = plan.is_live and facts.live_is_intact and not missing
     if is_as_planned and not service_problems(facts):
         return []
     return describe_restart(facts, plan.generation.manifest.services)

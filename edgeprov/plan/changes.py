@@ -55,7 +55,7 @@ def _installations(plan: Plan) -> Iterator[PlannedChange]:
     for name in apps.without_data_folder(plan):
         folder = layout.data_folder(plan.board.settings.prefix, name)
         drift = [f"{folder} is missing, or {plan.facts.user} cannot write to it."]
-        yield PlannedChange(f"make the data folder of {name}", drift if _is_live(plan) else [])
+        yield PlannedChange(f"make the data folder of {name}", drift if plan.is_live else [])
 
 
 def _clocks(plan: Plan) -> Iterator[PlannedChange]:
@@ -76,16 +76,16 @@ def _tests(plan: Plan) -> Iterator[PlannedChange]:
         yield PlannedChange(f"run the smoke test of {engine}", drift)
     for name in apps.unchecked(plan):
         drift = [f"{name} has not passed its check."]
-        yield PlannedChange(f"run the check of {name}", drift if _is_live(plan) else [])
+        yield PlannedChange(f"run the check of {name}", drift if plan.is_live else [])
 
 
 def _switch(plan: Plan) -> Iterator[PlannedChange]:
     facts = plan.facts
     generation = plan.generation
-    if _is_live(plan) and facts.live_is_intact:
+    if plan.is_live and facts.live_is_intact:
         return
     drift = differences.of_live_files(plan)
-    if _is_live(plan):
+    if plan.is_live:
         summary = f"repair generation {generation.id}"
     elif plan.driver.package or not facts.probed:
         # The id depends on the driver's path, which is not known yet.
@@ -115,12 +115,8 @@ def _system_files(plan: Plan) -> Iterator[PlannedChange]:
 
 
 def _services(plan: Plan) -> Iterator[PlannedChange]:
-    for summary in apps.service_changes(plan):
-        yield PlannedChange(summary, apps.service_problems(plan.facts))
-
-
-def _is_live(plan: Plan) -> bool:
-    return plan.facts.live == plan.generation.id
+    drift = apps.service_problems(plan.facts)
+    return (PlannedChange(summary, drift) for summary in apps.service_changes(plan))
 
 
 def notes_for(plan: Plan) -> list[str]:

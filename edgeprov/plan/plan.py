@@ -214,6 +214,10 @@ class Plan:
             devices=self.facts.open_devices,
         )
 
+    @property
+    def is_live(self) -> bool:
+        return self.facts.live == self.generation.id
+
     def _kept_links(self) -> dict[str, str]:
         """Return the live links to tools and to the driver, if any kept engine needs them."""
         if not self.kept_engines:

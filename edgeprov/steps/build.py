@@ -187,9 +187,8 @@ def _convert_model(
 
 
 def _make(session: BoardSession, resolver: ArtifactResolver, build: Build) -> bool:
-    if error := runner.recall_failure(
-        session.cache, build
-    ):  # It has failed for another board just now.
+    # The build may have failed for another board just now.
+    if error := runner.recall_failure(session.cache, build):
         raise EdgeprovError(error)
     # A build on the board takes the board lock: a compiler would disturb others' measurements.
     on_board = build.host == session.board.name

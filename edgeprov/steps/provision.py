@@ -60,7 +60,7 @@ def _transaction(session: BoardSession, board: Board) -> list[PlannedChange]:
     _require_same_apps(session, plan)
     changes = changes_for(plan)
     # A service must load repaired files again, although its generation stays the same.
-    must_reload = plan.facts.live == plan.generation.id and bool(apps.service_changes(plan))
+    must_reload = plan.is_live and bool(apps.service_changes(plan))
 
     with _undone_on_failure(session, plan):
         fixed_clocks.require_cool(plan.clocks, plan.facts)
@@ -159,7 +159,7 @@ def _switch(
     """Make the tested generation live. A failed or kept engine keeps its earlier proof."""
     generation = plan.generation
     earlier = plan.facts.proofs
-    is_new = plan.facts.live != generation.id
+    is_new = not plan.is_live
     engines = {name: it for name, it in earlier.engines.items() if name in generation.engines}
     engines |= {name: it for name, it in tested.items() if name in plan.engines}
     proofs = earlier.model_copy(update={"engines": engines, "apps": checked})

@@ -53,5 +53,5 @@ def require_as_declared(session: BoardSession, plan: Plan) -> None:
     Otherwise a result would be stored under a generation that did not produce it.
     """
     session.report.drift = drift_of(plan, changes_for(plan))
-    if plan.generation.id != plan.facts.live or plan.missing_parts(plan.engines):
+    if not plan.is_live or plan.missing_parts(plan.engines):
         raise EdgeprovError("\n".join([*session.report.drift, PROVISION_FIRST]))
